@@ -1,0 +1,59 @@
+// What travels between the stages of compilation. All of it is plain data that the cache can store.
+#pragma once
+
+#include <ingot/error.h>
+#include <ingot/reflection.h>
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace ingot {
+
+struct Source {
+  /// Shown in diagnostics; quoted includes are looked for beside it.
+  std::string path;
+  std::string text;
+};
+
+struct LibraryInfo {
+  std::vector<std::string> kernelNames;
+  std::vector<FunctionConstantInfo> constants;
+  std::vector<Diagnostic> warnings;
+  /// Every file read from disk, with the text that was compiled.
+  std::vector<Source> includedFiles;
+  /// Paths that an include looked for in vain: a file that appears there changes the result.
+  std::vector<std::string> absentFiles;
+};
+
+/// One kernel as target-independent LLVM bitcode; docs/architecture.md describes its form.
+struct PortableKernel {
+  KernelInfo info;
+  std::string bitcode;
+};
+
+/// The facts of a launch that machine code is specialised for.
+struct Variant {
+  /// Threads in a full threadgroup; all zero for code that takes any size from the launch header.
+  std::array<uint32_t, 3> threadgroup{};
+  /// The axes along which the last threadgroup may be smaller.
+  std::array<bool, 3> ragged{};
+  /// For each of KernelInfo::arguments, the bytes passed by value in the launch block, or 0 for a buffer.
+  std::vector<uint32_t> inlineSizes;
+
+  bool operator==(const Variant&) const = default;
+};
+
+struct MachineCode {
+  /// An ELF object for the CPU, PTX for CUDA.
+  std::string image;
+  /// What Fault::object refers to, in words, such as `argument 'out'`.
+  std::vector<std::string> objectNames;
+  /// Bytes that each CPU worker must provide.
+  uint64_t scratchSize = 0;
+};
+
+/// The symbol of the entry point in every MachineCode.
+inline constexpr const char* entryName = "ingot_kernel";
+
+} // namespace ingot

@@ -1,0 +1,12 @@
+find_package(GTest REQUIRED)
+
+# ingot_test(<name> SOURCES <file>... USES <target>...)
+# Test code is not worth optimising: it builds several times sooner without.
+function(ingot_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  add_executable(${name} ${arg_SOURCES})
+  target_compile_options(${name} PRIVATE -O0)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
