@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/program.h"
+
+#include <ingot/options.h>
+
+#include <llvm/IR/Module.h>
+
+#include <memory>
+
+namespace ingot::passes {
+
+/// A kernel in the specialised form of docs/architecture.md.
+struct Specialized {
+  std::unique_ptr<llvm::Module> module;
+  llvm::Function* kernel = nullptr;
+  /// What the `object` of an access refers to; becomes MachineCode::objectNames.
+  std::vector<std::string> objectNames;
+};
+
+/// What the shared passes need to know of a target.
+struct Tuning {
+  /// The value of `__ingot_has_approximations()`.
+  bool hasApproximations = false;
+  /// Instructions that a fully unrolled loop may grow to when that frees no private array.
+  unsigned unrollBudget = 150;
+};
+
+/// Call it under guarded().
+Specialized specialize(llvm::LLVMContext& context, const PortableKernel& kernel, const Variant& variant,
+                       const CompileOptions& options, const Tuning& tuning);
+
+} // namespace ingot::passes
