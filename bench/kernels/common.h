@@ -1,0 +1,8 @@
+#pragma once
+
+#include <metal_stdlib>
+using namespace metal;
+
+#ifndef INDEX
+#define INDEX uint
+#endif

@@ -1,0 +1,3 @@
+#define ELEMENT float
+#define TILE 64
+#include "matmul.h"

@@ -1,0 +1,3 @@
+#define ELEMENT half
+#define TILE 128
+#include "matmul.h"
