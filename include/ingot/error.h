@@ -55,6 +55,12 @@ public:
   using Error::Error;
 };
 
+/// Work that interrupt() stopped.
+class INGOT_API Interrupted : public Error {
+public:
+  using Error::Error;
+};
+
 class INGOT_API OutOfMemoryError : public Error {
 public:
   using Error::Error;

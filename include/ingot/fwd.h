@@ -1,0 +1,24 @@
+#pragma once
+
+namespace ingot {
+
+class Buffer;
+class Device;
+class Event;
+class Heap;
+class Kernel;
+class Library;
+class Stream;
+
+// What the handles refer to.
+namespace runtime {
+class Device;
+class Memory;
+class Pipeline;
+class Program;
+class Timeline;
+struct Access;
+struct StreamState;
+} // namespace runtime
+
+} // namespace ingot

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <ingot/device.h>
+#include <ingot/error.h>
+#include <ingot/kernel.h>
+#include <ingot/options.h>
+
+#include <memory>
+
+namespace ingot {
+
+/// MSL source, checked and ready to give kernels. Making the same library again, for any device or in another
+/// process, is served from a cache.
+class INGOT_API Library {
+public:
+  Library() = default;
+  /// Throws CompileError. `path` is shown in diagnostics, and quoted includes are looked for beside it.
+  Library(const Device& device, std::string_view source, const CompileOptions& options = {},
+          std::string_view path = "source.metal");
+
+  static Library fromFile(const Device& device, const std::string& path, const CompileOptions& options = {});
+  /// `source` is a format string: `{0}` stands for the first parameter, and `{{` for a brace.
+  static Library fromTemplate(const Device& device, std::string_view source,
+                              const std::vector<std::string>& parameters, const CompileOptions& options = {});
+
+  Device device() const;
+  const std::vector<std::string>& kernelNames() const;
+  const std::vector<FunctionConstantInfo>& constants() const;
+  const std::vector<Diagnostic>& warnings() const;
+
+  /// Instantiates a kernel the first time it is asked for. Keep the result for launches that must be cheap.
+  Kernel kernel(const std::string& name, const FunctionConstants& constants = {}) const;
+
+  explicit operator bool() const { return program_ != nullptr; }
+
+private:
+  std::shared_ptr<runtime::Program> program_;
+};
+
+} // namespace ingot
