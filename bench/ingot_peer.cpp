@@ -1,0 +1,58 @@
+#include "peer.h"
+
+#include <ingot/ingot.h>
+
+namespace bench {
+namespace {
+
+class IngotPeer : public Peer {
+public:
+  IngotPeer(const std::string& device, bool boundsChecks, bool fastMath)
+      : device_(device), stream_(device_), options_{.fastMath = fastMath, .boundsChecks = boundsChecks} {}
+
+  void compile(const Source& source) override {
+    buffers_.clear();
+    options_.defines = source.defines;
+    auto library = ingot::Library::fromFile(device_, source.file, options_);
+    kernel_ = library.kernel(library.kernelNames().at(0));
+  }
+
+  size_t upload(std::span<const std::byte> bytes) override {
+    buffers_.push_back(ingot::Buffer::copyOf(device_, bytes, ingot::Storage::Private));
+    return buffers_.size() - 1;
+  }
+
+  void launch(std::span<const size_t> buffers, std::span<const uint32_t> scalars, ingot::Size threadgroups,
+              ingot::Size threadgroupSize) override {
+    arguments_.clear();
+    for (size_t buffer : buffers)
+      arguments_.emplace_back(buffers_[buffer]);
+    for (const uint32_t& scalar : scalars)
+      arguments_.push_back(ingot::Argument::bytes(&scalar, sizeof scalar));
+    stream_.dispatch(kernel_, ingot::Grid::threadgroups(threadgroups, threadgroupSize), arguments_.data(),
+                     arguments_.size());
+  }
+
+  void wait() override { stream_.wait(); }
+
+  void download(size_t buffer, std::span<std::byte> bytes) override {
+    wait();
+    buffers_[buffer].read(bytes.data(), bytes.size());
+  }
+
+private:
+  ingot::Device device_;
+  ingot::Stream stream_;
+  ingot::CompileOptions options_;
+  ingot::Kernel kernel_;
+  std::vector<ingot::Buffer> buffers_;
+  std::vector<ingot::Argument> arguments_;
+};
+
+} // namespace
+
+std::unique_ptr<Peer> makeIngotPeer(const std::string& device, bool boundsChecks, bool fastMath) {
+  return std::make_unique<IngotPeer>(device, boundsChecks, fastMath);
+}
+
+} // namespace bench
