@@ -1,1 +1,2 @@
 add_subdirectory(passes)
+add_subdirectory(cpu)

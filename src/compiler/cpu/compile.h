@@ -11,6 +11,8 @@ struct Target {
   std::string triple;
   std::string processor;
   std::string features;
+
+  bool operator==(const Target&) const = default;
 };
 
 /// This machine, or the lesser instruction set that INGOT_CPU names (an LLVM processor such as x86-64-v3).

@@ -1,0 +1,106 @@
+#include "compiler/cpu/compile.h"
+
+#include "compiler/cpu/entry.h"
+#include "compiler/cpu/lower_arithmetic.h"
+#include "compiler/cpu/schedule.h"
+#include "compiler/cpu/scratch.h"
+#include "compiler/cpu/widen.h"
+#include "compiler/passes/guard.h"
+#include "compiler/passes/pipeline.h"
+#include "compiler/passes/primitives.h"
+#include "compiler/passes/specialize.h"
+#include "core/launch_block.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Target/TargetMachine.h>
+
+namespace ingot::cpu {
+namespace {
+
+using namespace llvm;
+
+/// Two registers for each value hide latency without running out of them.
+unsigned chooseWidth(const Function& kernel, const KernelInfo& info, const Isa& isa) {
+  const auto isCollective = [](const Instruction& instruction) {
+    const auto primitive = passes::primitiveOf(instruction);
+    return primitive && passes::isCollective(*primitive);
+  };
+  if (info.observesThreadgroups || any_of(instructions(kernel), isCollective))
+    return simdWidth;
+  return std::max(16U, isa.registerBytes / 2);
+}
+
+bool takesTurns(const Function& kernel, const KernelInfo& info) {
+  return info.observesThreadgroups && any_of(instructions(kernel), [](const Instruction& instruction) {
+           return instruction.isAtomic() || instruction.isVolatile() ||
+                  passes::primitiveOf(instruction) == passes::Primitive::ThreadgroupBarrier;
+         });
+}
+
+struct Vectorized {
+  std::unique_ptr<Module> module;
+  MachineCode code;
+};
+
+Vectorized vectorize(LLVMContext& context, const PortableKernel& kernel, const Variant& variant,
+                     const CompileOptions& options, TargetMachine& machine) {
+  const Isa isa = isaOf(machine);
+  passes::Specialized specialized = passes::specialize(context, kernel, variant, options, {});
+  Module& module = *specialized.module;
+  module.setTargetTriple(machine.getTargetTriple());
+  module.setDataLayout(machine.createDataLayout());
+
+  const Geometry geometry{variant, chooseWidth(*specialized.kernel, kernel.info, isa),
+                          !kernel.info.observesThreadgroups};
+  Function& thread = makeThreadFunction(*specialized.kernel, geometry);
+  lowerArithmetic(thread, isa);
+  const bool interleaves = takesTurns(thread, kernel.info);
+  uint64_t scratchSize = placeInScratch(thread, geometry, interleaves);
+  normalizeControlFlow(thread);
+  const Turns turns = interleaves ? arrangeTurns(thread, geometry) : Turns::None;
+
+  Function& simdgroup = widen(thread, geometry, isa);
+  passes::runPipeline(module, "function(instsimplify,adce)");
+  scratchSize = buildEntry(simdgroup, geometry, isa, turns, scratchSize) + scratchMargin;
+
+  Function& entry = *module.getFunction(entryName);
+  entry.addDereferenceableParamAttr(0, launchLayout(kernel.info, variant).size);
+  entry.addParamAttr(0, Attribute::getWithAlignment(context, Align(launchBlockAlignment)));
+  std::string problems;
+  if (raw_string_ostream stream(problems); verifyModule(module, &stream))
+    report_fatal_error("the vectoriser made invalid code: " + Twine(problems));
+  passes::runPipeline(module,
+                      "function(mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,"
+                      "loop-mssa(licm),early-cse,simplifycfg,adce),globaldce",
+                      &machine);
+  return {std::move(specialized.module),
+          {.objectNames = std::move(specialized.objectNames), .scratchSize = scratchSize}};
+}
+
+} // namespace
+
+MachineCode compile(const PortableKernel& kernel, const Variant& variant, const CompileOptions& options,
+                    const Target& target) {
+  TargetMachine& machine = machineFor(target);
+  return passes::guarded([&](LLVMContext& context) {
+    auto [module, code] = vectorize(context, kernel, variant, options, machine);
+    code.image = emitMachineCode(*module, machine, Output::Object);
+    return std::move(code);
+  });
+}
+
+std::string list(const PortableKernel& kernel, const Variant& variant, const CompileOptions& options,
+                 const Target& target, Listing listing) {
+  TargetMachine& machine = machineFor(target);
+  return passes::guarded([&](LLVMContext& context) {
+    const auto [module, code] = vectorize(context, kernel, variant, options, machine);
+    if (listing == Listing::Assembly)
+      return emitMachineCode(*module, machine, Output::Assembly);
+    std::string text;
+    raw_string_ostream(text) << *module;
+    return text;
+  });
+}
+
+} // namespace ingot::cpu

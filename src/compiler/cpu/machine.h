@@ -1,0 +1,30 @@
+#pragma once
+
+#include "compiler/cpu/compile.h"
+
+namespace llvm {
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace ingot::cpu {
+
+/// All that the vectoriser knows of an instruction set.
+struct Isa {
+  unsigned registerBytes = 16;
+  bool isX86 = false;
+  bool hasGather = false;
+  /// Masked loads and stores of every element size are as cheap as plain ones, and there is a scatter.
+  bool hasMaskRegisters = false;
+};
+
+/// Making one takes milliseconds, so each thread keeps its last.
+llvm::TargetMachine& machineFor(const Target& target);
+
+Isa isaOf(const llvm::TargetMachine& machine);
+
+enum class Output { Object, Assembly };
+
+std::string emitMachineCode(llvm::Module& module, llvm::TargetMachine& machine, Output output);
+
+} // namespace ingot::cpu

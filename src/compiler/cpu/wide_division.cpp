@@ -1,0 +1,81 @@
+#include "compiler/cpu/wide_division.h"
+
+namespace ingot::cpu {
+namespace {
+
+using namespace llvm;
+
+/// For operands of at most 32 bits, which a double holds with room to spare.
+Value* quotientByDoubles(LaneBuilder& builder, bool isSigned, Value* dividend, Value* divisor) {
+  const auto toDouble = [&](Value* value) {
+    Type* type = value->getType()->getWithNewType(builder.getDoubleTy());
+    return isSigned ? builder.CreateSIToFP(value, type) : builder.CreateUIToFP(value, type);
+  };
+  Value* exact = toDouble(dividend);
+  Value* quotient = nullptr;
+  if (divisor->getType()->isVectorTy()) {
+    quotient = builder.CreateFDiv(exact, toDouble(divisor));
+  } else {
+    // Rounded up by a few ulps, the reciprocal reaches every whole quotient and never the next.
+    Value* reciprocal =
+        builder.CreateFDiv(ConstantFP::get(builder.getDoubleTy(), 1 + 0x1p-48), toDouble(divisor));
+    quotient = builder.CreateFMul(exact, builder.splat(reciprocal));
+  }
+  return builder.CreateFreeze(isSigned ? builder.CreateFPToSI(quotient, dividend->getType())
+                                       : builder.CreateFPToUI(quotient, dividend->getType()));
+}
+
+Value* quotientLaneByLane(LaneBuilder& builder, bool isSigned, Value* dividends, Value* divisors) {
+  Type* type = builder.getInt64Ty();
+  Value* quotients = builder.spill(dividends, 0);
+  Value* spilledDivisors = builder.spill(divisors, 1);
+  builder.forEachLane(builder.fullMask(), [&](Value* lane) {
+    Value* dividend = builder.CreateFreeze(builder.loadLane(type, quotients, lane));
+    Value* divisor = builder.CreateFreeze(builder.loadLane(type, spilledDivisors, lane));
+    Value* traps = builder.CreateIsNull(divisor);
+    if (isSigned)
+      traps = builder.CreateOr(
+          traps, builder.CreateAnd(builder.CreateICmpEQ(divisor, builder.getInt64(UINT64_MAX)),
+                                   builder.CreateICmpEQ(dividend, builder.getInt64(1ULL << 63))));
+    divisor = builder.CreateSelect(traps, builder.getInt64(1), divisor);
+    builder.storeLane(isSigned ? builder.CreateSDiv(dividend, divisor)
+                               : builder.CreateUDiv(dividend, divisor),
+                      quotients, lane);
+  });
+  return builder.reload(type, quotients);
+}
+
+/// 64-bit indices mostly hold small numbers.
+Value* longQuotient(LaneBuilder& builder, bool isSigned, Value* dividend, Value* divisor) {
+  Value* divisors = builder.splatIfScalar(divisor);
+  Value* isLarge = builder.CreateIsNotNull(builder.CreateLShr(builder.CreateOr(dividend, divisors), 31));
+  const auto narrow = [&](Value* value) {
+    return builder.CreateTrunc(value, value->getType()->getWithNewBitWidth(32));
+  };
+  return builder.choose(
+      builder.CreateIsNull(builder.toMask(isLarge)), LaneBuilder::Odds::Even,
+      [&] {
+        return Values{builder.CreateZExt(quotientByDoubles(builder, true, narrow(dividend), narrow(divisor)),
+                                         dividend->getType())};
+      },
+      [&] { return Values{quotientLaneByLane(builder, isSigned, dividend, divisors)}; })[0];
+}
+
+} // namespace
+
+Value* emitWideDivision(LaneBuilder& builder, Instruction::BinaryOps opcode, Value* dividend,
+                        Value* divisor) {
+  const bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
+  const bool isLong = dividend->getType()->getScalarSizeInBits() > 32;
+  // LLVM multiplies by the inverse of a constant, but has no 64-bit vector instruction for that.
+  const auto* constant = dyn_cast<ConstantInt>(divisor);
+  if (constant && constant->getValue().isStrictlyPositive() && (!isLong || constant->getValue().isPowerOf2()))
+    return builder.CreateBinOp(opcode, dividend, builder.splat(divisor));
+
+  Value* quotient = (isLong ? longQuotient : quotientByDoubles)(builder, isSigned, dividend, divisor);
+  if (opcode == Instruction::UDiv || opcode == Instruction::SDiv)
+    return quotient;
+  return builder.CreateSub(dividend, builder.CreateMul(quotient, builder.splatIfScalar(divisor)));
+}
+
+} // namespace ingot::cpu

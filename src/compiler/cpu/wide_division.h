@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/cpu/lane_builder.h"
+
+namespace ingot::cpu {
+
+/// Integer division or remainder, for which no CPU has a vector instruction. `divisor` is a scalar or a
+/// vector. It never traps, whatever inactive lanes hold.
+llvm::Value* emitWideDivision(LaneBuilder& builder, llvm::Instruction::BinaryOps opcode,
+                              llvm::Value* dividend, llvm::Value* divisor);
+
+} // namespace ingot::cpu

@@ -1,0 +1,221 @@
+#include "compiler/cpu/wide_simd.h"
+
+#include "compiler/cpu/permutation.h"
+#include "compiler/cpu/simdgroup.h"
+#include "core/cpu_entry.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+
+#include <bit>
+#include <cmath>
+
+namespace ingot::cpu {
+
+using namespace llvm;
+using passes::Primitive;
+using passes::Reduction;
+
+namespace {
+
+uint32_t identityOf(Reduction operation) {
+  switch (operation) {
+  case Reduction::Multiply:
+    return 1;
+  case Reduction::SignedMin:
+    return INT32_MAX;
+  case Reduction::SignedMax:
+    return 1U << 31;
+  case Reduction::UnsignedMin:
+  case Reduction::And:
+    return UINT32_MAX;
+  case Reduction::FloatMultiply:
+    return std::bit_cast<uint32_t>(1.0F);
+  case Reduction::FloatMin:
+    return std::bit_cast<uint32_t>(INFINITY);
+  case Reduction::FloatMax:
+    return std::bit_cast<uint32_t>(-INFINITY);
+  default:
+    return 0;
+  }
+}
+
+/// Inactive lanes get a value that changes no result, not even NaN or the sign of zero.
+Value* neutralizeInactive(LaneBuilder& builder, Reduction operation, Value* vector, Value* mask) {
+  const bool ignoresNaN = operation == Reduction::FloatMin || operation == Reduction::FloatMax;
+  const uint32_t neutral = ignoresNaN                         ? std::bit_cast<uint32_t>(NAN)
+                           : operation == Reduction::FloatAdd ? std::bit_cast<uint32_t>(-0.0F)
+                                                              : identityOf(operation);
+  return builder.blend(mask, vector, builder.integer(vector->getType(), neutral));
+}
+
+Value* reduceQuads(LaneBuilder& builder, Reduction operation, Value* vector, Value* mask) {
+  vector = neutralizeInactive(builder, operation, vector, mask);
+  for (const unsigned distance : {2, 1})
+    vector = combine(builder, operation, vector,
+                     builder.shuffle(vector, builder.width, [&](unsigned lane) { return lane ^ distance; }));
+  return vector;
+}
+
+Value* shuffle(WideValues& values, CallInst& call) {
+  LaneBuilder& builder = values.builder;
+  Value* source = call.getArgOperand(1);
+  Value* value = values.scalarOrVector(call.getArgOperand(0));
+  const Shape shape = values.divergence.shapeOf(source);
+  if (!value->getType()->isVectorTy())
+    return value;
+  if (shape.isUniform())
+    return builder.CreateFreeze(
+        builder.CreateExtractElement(value, builder.CreateAnd(values.scalar(source), simdWidth - 1)));
+  if (shape.isConstant())
+    return builder.shuffle(value, simdWidth,
+                           [&](unsigned lane) { return shape.offset(lane) & (simdWidth - 1); });
+  return permuteLanes(builder, value, values.vector(source));
+}
+
+/// Lane bits 1, 2 and 4 give the row of a lane's two elements, and bits 0 and 3 their pair of columns.
+constexpr unsigned rowBits = 0b10110;
+constexpr unsigned laneOfRow(unsigned row) {
+  return (row & 3) << 1 | (row & 4) << 2;
+}
+constexpr unsigned laneOfColumn(unsigned column) {
+  return (column & 2) >> 1 | (column & 4) << 1;
+}
+
+Value* multiplyMatrices(WideValues& values, CallInst& call) {
+  LaneBuilder& builder = values.builder;
+  const auto operand = [&](unsigned index) { return values.vector(call.getArgOperand(index)); };
+  // Half a matrix holds four whole rows. Working by halves lets both share the shuffles of `b`.
+  constexpr unsigned half = simdWidth / 2;
+  const auto halfOf = [&](Value* vector, unsigned lane) { return builder.slice(vector, lane & half, half); };
+
+  std::array<Value*, 2> results{};
+  for (const unsigned element : seq(2U)) {
+    Values halves;
+    for (const unsigned start : {0U, half}) {
+      Value* sum = halfOf(operand(4 + element), start);
+      for (const unsigned k : seq(8U)) {
+        Value* a = builder.shuffle(halfOf(operand(k % 2), start), half,
+                                   [&](unsigned lane) { return (lane & rowBits) | laneOfColumn(k); });
+        Value* b = builder.shuffle(halfOf(operand(2 + element), laneOfRow(k)), half,
+                                   [&](unsigned lane) { return (lane & ~rowBits) | laneOfRow(k) % half; });
+        sum = builder.CreateIntrinsic(Intrinsic::fmuladd, {sum->getType()}, {a, b, sum});
+      }
+      halves.push_back(sum);
+    }
+    results[element] = builder.CreateZExt(
+        builder.CreateBitCast(builder.concatenate(halves), builder.wideType(builder.getInt32Ty())),
+        builder.wideType(builder.getInt64Ty()));
+  }
+  return builder.CreateOr(results[0], builder.CreateShl(results[1], 32), "", /*IsDisjoint=*/true);
+}
+
+Value* callHook(WideValues& values, CallInst& call, Value* mask) {
+  LaneBuilder& builder = values.builder;
+  Type* operands = builder.wideType(builder.getInt64Ty());
+  const auto vectors =
+      map_to_vector(drop_begin(call.args()), [&](Value* operand) { return values.vector(operand); });
+  for (const auto [index, vector] : enumerate(vectors))
+    builder.spill(vector->getType()->isPtrOrPtrVectorTy() ? builder.CreatePtrToInt(vector, operands)
+                                                          : builder.CreateZExt(vector, operands),
+                  index);
+
+  Value* worker = parameter(builder.function, Parameter::Worker);
+  const std::array arguments{worker, call.getArgOperand(0), mask, builder.temporary(0)};
+  auto* type = FunctionType::get(
+      builder.getVoidTy(), map_to_vector(arguments, [](Value* value) { return value->getType(); }), false);
+  builder.leaveVectorCode();
+  builder.CreateCall(type, loadInvariant(builder, builder.getPtrTy(), worker, offsetof(Worker, hook)),
+                     arguments);
+  return builder.reload(builder.getInt64Ty(), builder.temporary(0));
+}
+
+Value* emitSimdOperation(WideValues& values, CallInst& call, Value* mask) {
+  LaneBuilder& builder = values.builder;
+  const auto first = [&] { return values.vector(call.getArgOperand(0)); };
+  const auto operation = [&] { return static_cast<Reduction>(passes::constantArgument(call, 1)); };
+  switch (*passes::primitiveOf(call)) {
+  case Primitive::SimdBallot:
+    return builder.both(builder.toMask(first()), mask);
+  case Primitive::SimdShuffle:
+    return shuffle(values, call);
+  case Primitive::SimdReduce:
+    return (passes::constantArgument(call, 2) == simdWidth ? emitReduction : reduceQuads)(
+        builder, operation(), first(), mask);
+  case Primitive::SimdScan:
+    return emitExclusiveScan(builder, operation(), first(), mask, passes::constantArgument(call, 2));
+  case Primitive::SimdMatrixMultiply:
+    return multiplyMatrices(values, call);
+  case Primitive::Hook:
+    return callHook(values, call, mask);
+  default:
+    report_fatal_error("the CPU device cannot run " + call.getCalledOperand()->getName());
+  }
+}
+
+} // namespace
+
+Value* combine(LaneBuilder& builder, Reduction operation, Value* left, Value* right) {
+  const auto asFloat = [&](Value* bits) {
+    return builder.CreateBitCast(bits, bits->getType()->getWithNewType(builder.getFloatTy()));
+  };
+  const auto asBits = [&](Value* value) { return builder.CreateBitCast(value, left->getType()); };
+  switch (operation) {
+  case Reduction::Add:
+    return builder.CreateAdd(left, right);
+  case Reduction::Multiply:
+    return builder.CreateMul(left, right);
+  case Reduction::SignedMin:
+    return builder.CreateBinaryIntrinsic(Intrinsic::smin, left, right);
+  case Reduction::SignedMax:
+    return builder.CreateBinaryIntrinsic(Intrinsic::smax, left, right);
+  case Reduction::UnsignedMin:
+    return builder.CreateBinaryIntrinsic(Intrinsic::umin, left, right);
+  case Reduction::UnsignedMax:
+    return builder.CreateBinaryIntrinsic(Intrinsic::umax, left, right);
+  case Reduction::And:
+    return builder.CreateAnd(left, right);
+  case Reduction::Or:
+    return builder.CreateOr(left, right);
+  case Reduction::Xor:
+    return builder.CreateXor(left, right);
+  case Reduction::FloatAdd:
+    return asBits(builder.CreateFAdd(asFloat(left), asFloat(right)));
+  case Reduction::FloatMultiply:
+    return asBits(builder.CreateFMul(asFloat(left), asFloat(right)));
+  case Reduction::FloatMin:
+    return asBits(builder.CreateMinNum(asFloat(left), asFloat(right)));
+  case Reduction::FloatMax:
+    return asBits(builder.CreateMaxNum(asFloat(left), asFloat(right)));
+  }
+  report_fatal_error("unknown SIMD-group reduction");
+}
+
+Value* emitReduction(LaneBuilder& builder, Reduction operation, Value* vector, Value* mask) {
+  vector = neutralizeInactive(builder, operation, vector, mask);
+  for (unsigned half = builder.width / 2; half; half /= 2)
+    vector = combine(builder, operation, builder.slice(vector, 0, half), builder.slice(vector, half, half));
+  return builder.CreateExtractElement(vector, uint64_t{0});
+}
+
+Value* emitExclusiveScan(LaneBuilder& builder, Reduction operation, Value* vector, Value* mask,
+                         unsigned cluster) {
+  Value* identity = builder.integer(vector->getType(), identityOf(operation));
+  const auto shiftedUp = [&](Value* values, unsigned distance) {
+    return builder.CreateShuffleVector(
+        values, identity, map_to_vector<64>(seq(builder.width), [&](unsigned lane) -> int {
+          return lane % cluster >= distance ? lane - distance : builder.width + lane;
+        }));
+  };
+  vector = shiftedUp(builder.blend(mask, vector, identity), 1);
+  for (unsigned distance = 1; distance < cluster; distance *= 2)
+    vector = combine(builder, operation, shiftedUp(vector, distance), vector);
+  return vector;
+}
+
+void widenSimdOperation(WideValues& values, CallInst& call, Value* mask) {
+  Value* result = emitSimdOperation(values, call, mask);
+  values.defineParts(call,
+                     {values.divergence.isUniform(&call) ? result : values.builder.splatIfScalar(result)});
+}
+
+} // namespace ingot::cpu
