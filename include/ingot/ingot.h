@@ -11,4 +11,5 @@
 #include <ingot/heap.h>
 #include <ingot/kernel.h>
 #include <ingot/library.h>
+#include <ingot/matmul.h>
 #include <ingot/stream.h>
