@@ -7,13 +7,13 @@ __INGOT_BEGIN_EXACT_ARITHMETIC
 namespace metal::__detail {
 
 inline float floor(float x) {
-  return __builtin_floorf(x);
+  return __builtin_elementwise_floor(x);
 }
 inline float ceil(float x) {
-  return __builtin_ceilf(x);
+  return __builtin_elementwise_ceil(x);
 }
 inline float trunc(float x) {
-  return __builtin_truncf(x);
+  return __builtin_elementwise_trunc(x);
 }
 inline float rint(float x) {
   return __builtin_elementwise_roundeven(x);
@@ -103,11 +103,11 @@ inline float divide(float x, float y) {
 }
 
 inline float rsqrt(float x) {
-  return __ingot_has_approximations() ? __ingot_approximate_rsqrt(x) : 1 / __builtin_sqrtf(x);
+  return __ingot_has_approximations() ? __ingot_approximate_rsqrt(x) : 1 / __builtin_elementwise_sqrt(x);
 }
 
 inline float sqrt(float x) {
-  return __ingot_has_approximations() ? reciprocal(rsqrt(x)) : __builtin_sqrtf(x);
+  return __ingot_has_approximations() ? reciprocal(rsqrt(x)) : __builtin_elementwise_sqrt(x);
 }
 
 } // namespace fast

@@ -39,7 +39,7 @@ inline float from_bits(uint x) {
   return __builtin_bit_cast(float, x);
 }
 inline float fma(float x, float y, float z) {
-  return __builtin_fmaf(x, y, z);
+  return __builtin_elementwise_fma(x, y, z);
 }
 inline float fabs(float x) {
   return __builtin_fabsf(x);
@@ -48,7 +48,7 @@ inline float copysign(float x, float y) {
   return __builtin_copysignf(x, y);
 }
 inline float sqrt(float x) {
-  return __builtin_sqrtf(x);
+  return __builtin_elementwise_sqrt(x);
 }
 inline float fmin(float x, float y) {
   return __builtin_fminf(x, y);
