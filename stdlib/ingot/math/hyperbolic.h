@@ -40,8 +40,13 @@ inline float tanh(float x) {
     return copysign(
         magnitude < 0.6f ? fma(series * square, magnitude, magnitude) : approximate_tanh(magnitude), x);
   }
-  float quarter = quarter_expm1(2 * at_most(fabs(x), 10));
-  return copysign(quarter / (quarter + 0.5f), x);
+  // The addition formula, for |x| = n ln 2 / 2 + r. The tanh of the first term is (2^n - 1) / (2^n + 1).
+  float magnitude = at_most(fabs(x), 10);
+  float rounded = fma(magnitude, 2 * log2_of_e, rounder + 127);
+  float r = fma(rounded - (rounder + 127), -ln2 / 2, magnitude), square = r * r;
+  float tanh_r = fma(polynomial(square, -0.3333127f, 0.1311044f), square * r, r);
+  float power = from_bits(bits(rounded) << 23);
+  return flip_sign(fma(power + 1, tanh_r, power - 1) / fma(power - 1, tanh_r, power + 1), bits(x));
 }
 
 // From here on, both asinh x and acosh x are log 2x.
