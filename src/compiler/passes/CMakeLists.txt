@@ -1,3 +1,5 @@
 ingot_component(ingot_passes
-  SOURCES access.cpp guard.cpp pipeline.cpp primitives.cpp
+  SOURCES access.cpp bitcode.cpp guard.cpp inliner.cpp lock_step.cpp lower_accesses.cpp names.cpp objects.cpp
+          offsets.cpp pipeline.cpp portable.cpp primitives.cpp promote.cpp provenance.cpp ranges.cpp
+          scalarize.cpp semantics.cpp specialize.cpp unroll.cpp usage.cpp variant.cpp
   USES ingot_core ingot_llvm)

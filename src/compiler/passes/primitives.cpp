@@ -115,6 +115,13 @@ bool isCollective(Primitive primitive) {
   return descriptionOf(primitive).effect != Effect::None;
 }
 
+bool takesAxis(Primitive primitive) {
+  return is_contained({Primitive::ThreadPosition, Primitive::ThreadgroupPosition, Primitive::ThreadgroupSize,
+                       Primitive::GridPosition, Primitive::DispatchThreadgroupSize, Primitive::GridThreads,
+                       Primitive::GridThreadgroups},
+                      primitive);
+}
+
 unsigned constantArgument(const CallInst& call, unsigned index) {
   return cast<ConstantInt>(call.getArgOperand(index))->getZExtValue();
 }

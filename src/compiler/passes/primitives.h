@@ -76,6 +76,8 @@ std::optional<Primitive> primitiveOf(const llvm::Value& value);
 /// Whether it matters which threads reach a call together: barriers, SIMD-group operations and hooks.
 bool isCollective(Primitive primitive);
 
+bool takesAxis(Primitive primitive);
+
 /// The value of an argument that is a constant: an axis, a Reduction, a cluster size or a hook's id.
 unsigned constantArgument(const llvm::CallInst& call, unsigned index);
 

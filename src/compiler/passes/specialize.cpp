@@ -1,0 +1,92 @@
+// The pipeline is picked by hand: it is quick, it leaves 32-bit indices and loops in the shape that the
+// source gave them, and it has no pass (GVN, jump threading, unswitching) that would reorder or regroup the
+// lanes of a SIMD-group.
+
+#include "compiler/passes/specialize.h"
+
+#include "compiler/passes/bitcode.h"
+#include "compiler/passes/lock_step.h"
+#include "compiler/passes/lower_accesses.h"
+#include "compiler/passes/promote.h"
+#include "compiler/passes/refusal.h"
+#include "compiler/passes/scalarize.h"
+#include "compiler/passes/semantics.h"
+#include "compiler/passes/unroll.h"
+#include "compiler/passes/variant.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/CFG.h>
+
+using namespace llvm;
+
+namespace ingot::passes {
+namespace {
+
+/// Each round can make the counts of further loops known.
+constexpr unsigned maxUnrollRounds = 6;
+
+constexpr StringLiteral tidy = "early-cse,instcombine<no-verify-fixpoint>,simplifycfg";
+
+bool hasLoops(const Function& function) {
+  SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> backEdges;
+  FindFunctionBackedges(function, backEdges);
+  return !backEdges.empty();
+}
+
+void optimize(Function& kernel, const Tuning& tuning, ScalarOptimizer& optimizer) {
+  pinLockStep(kernel, optimizer);
+  promoteVariables(kernel, optimizer);
+  optimizer.run(kernel, "simplifycfg");
+  if (hasLoops(kernel))
+    optimizer.run(
+        kernel,
+        "instcombine<no-verify-fixpoint>,loop-mssa(licm<no-allowspeculation>,loop-rotate),simplifycfg");
+  for (unsigned round = 0; round < maxUnrollRounds && hasLoops(kernel); ++round) {
+    if (!unrollLoops(kernel, tuning.unrollBudget, optimizer))
+      break;
+    optimizer.run(kernel, "simplifycfg");
+    promoteVariables(kernel, optimizer);
+    optimizer.run(kernel, tidy);
+  }
+
+  const bool hadIntrinsics = expandMemoryIntrinsics(kernel);
+  if (scalarizeValues(kernel, optimizer) || hadIntrinsics)
+    promoteVariables(kernel, optimizer);
+  eraseUnusedSimdOperations(kernel);
+  if (hasLoops(kernel))
+    optimizer.run(kernel, "loop-mssa(licm),loop(loop-deletion)");
+  optimizer.run(kernel, "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg");
+  unpinLockStep(*kernel.getParent());
+}
+
+void makeReducible(Function& kernel, ScalarOptimizer& optimizer) {
+  ReversePostOrderTraversal<const Function*> order(&kernel);
+  if (containsIrreducibleCFG<const BasicBlock*>(order, optimizer.analyze().getResult<LoopAnalysis>(kernel)))
+    optimizer.run(kernel, "lower-switch,fix-irreducible");
+}
+
+} // namespace
+
+Specialized specialize(LLVMContext& context, const PortableKernel& kernel, const Variant& variant,
+                       const CompileOptions& options, const Tuning& tuning) try {
+  Specialized result{.module = readBitcode(context, kernel.bitcode)};
+  result.kernel = result.module->getFunction(entryName);
+  ScalarOptimizer optimizer(*result.module);
+
+  foldVariant(*result.kernel, kernel.info, variant, tuning);
+  optimize(*result.kernel, tuning, optimizer);
+  scalarizeValues(*result.kernel, optimizer);
+  makeReducible(*result.kernel, optimizer);
+  defineUndefined(*result.kernel);
+  lowerAccesses(result, kernel.info, variant, options.boundsChecks, optimizer);
+
+  setTablesHidden(*result.module, false);
+  eraseUnusedGlobals(*result.module);
+  return result;
+} catch (const Refusal& refusal) {
+  refusal.raiseFor(kernel.info);
+}
+
+} // namespace ingot::passes
