@@ -33,6 +33,9 @@ unsigned __ingot_simd_scan(unsigned value, unsigned operation, unsigned cluster)
 // half. Narrower elements are widened to float by the caller, which a device may undo.
 unsigned long __ingot_simd_matrix_multiply(float a0, float a1, float b0, float b1, float c0, float c1);
 
+// Where os_log writes. It becomes the kernel's last argument.
+[[gnu::const]] device unsigned long* __ingot_log_buffer();
+
 // Whether the approximations below exist; a constant for each device. They have the accuracy of NVIDIA's
 // `.approx.ftz` instructions.
 [[gnu::const]] bool __ingot_has_approximations();
