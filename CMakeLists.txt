@@ -19,6 +19,11 @@ include(cmake/llvm.cmake)
 
 add_subdirectory(src/core)
 add_subdirectory(src/compiler)
+add_subdirectory(src/runtime)
+add_subdirectory(src/devices)
+if(TARGET ingot_frontend)
+  include(cmake/library.cmake)
+endif()
 
 if(INGOT_BUILD_TESTS)
   enable_testing()

@@ -10,4 +10,6 @@ function(ingot_test name)
   target_link_libraries(${name} PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
+
+add_subdirectory(support)
 add_subdirectory(compiler/passes)

@@ -12,4 +12,5 @@
 #include <ingot/kernel.h>
 #include <ingot/library.h>
 #include <ingot/matmul.h>
+#include <ingot/scalar.h>
 #include <ingot/stream.h>

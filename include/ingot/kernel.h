@@ -8,8 +8,6 @@
 namespace ingot {
 
 enum class Listing {
-  /// LLVM IR before anything is known of the device or the launch.
-  PortableIR,
   /// LLVM IR as the code generator gets it: vectorised, on the CPU.
   DeviceIR,
   /// Assembly, or PTX.

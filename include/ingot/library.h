@@ -27,6 +27,8 @@ public:
   const std::vector<std::string>& kernelNames() const;
   const std::vector<FunctionConstantInfo>& constants() const;
   const std::vector<Diagnostic>& warnings() const;
+  /// The text of each file that it read from disk, by path, as CompileOptions::headers takes them.
+  std::map<std::string, std::string> includedFiles() const;
 
   /// Instantiates a kernel the first time it is asked for. Keep the result for launches that must be cheap.
   Kernel kernel(const std::string& name, const FunctionConstants& constants = {}) const;

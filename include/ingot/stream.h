@@ -16,7 +16,7 @@ struct LaunchTiming {
 };
 
 /// Work for one device, done in order. It may start at once, and is sure to start after flush() or wait().
-/// Releasing the last handle waits for the work.
+/// Releasing the last handle lets the work finish, and prints an error that was never raised.
 class INGOT_API Stream {
 public:
   Stream() = default;

@@ -16,6 +16,8 @@
 
 namespace ingot::runtime {
 
+struct DeviceState;
+
 /// One allocation, or memory of the caller's.
 class Memory {
 public:
@@ -99,6 +101,9 @@ public:
   virtual void flush() = 0;
   /// Blocks until the commands so far have finished. It leaves their errors to check().
   virtual void wait() = 0;
+  /// Called before the destructor, so that errors are not lost. It waits as far as is sure to end: not from
+  /// one of this queue's host functions, and not for an event.
+  virtual void finish() {}
   /// Throws, once, the first error of the finished commands. It is cheap and does not block.
   virtual void check() = 0;
   virtual void* nativeHandle() = 0;
@@ -107,8 +112,8 @@ public:
 /// Lives until the process ends.
 class Device {
 public:
-  explicit Device(DeviceInfo info) : info(std::move(info)) {}
-  virtual ~Device() = default;
+  explicit Device(DeviceInfo info);
+  virtual ~Device();
 
   virtual std::shared_ptr<Program> compile(Source source, const CompileOptions& options) = 0;
 
@@ -122,6 +127,7 @@ public:
   virtual std::unique_ptr<Queue> wrapQueue(void* handle) = 0;
 
   const DeviceInfo info;
+  const std::unique_ptr<DeviceState> state;
 };
 
 } // namespace ingot::runtime

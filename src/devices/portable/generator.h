@@ -23,9 +23,10 @@ public:
 
   /// All that the machine code depends on besides compile()'s arguments, for the cache's key.
   virtual std::string target() const = 0;
+  /// The Variant::facts that most launches have, for code that is generated ahead of any.
+  virtual uint64_t usualFacts() const { return 0; }
   virtual MachineCode compile(const PortableKernel& kernel, const Variant& variant,
                               const CompileOptions& options) const = 0;
-  /// `listing` is DeviceIR or Assembly.
   virtual std::string list(const PortableKernel& kernel, const Variant& variant,
                            const CompileOptions& options, Listing listing) const = 0;
   virtual std::unique_ptr<Executable> load(const MachineCode& code) const = 0;

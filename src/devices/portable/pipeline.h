@@ -23,8 +23,9 @@ public:
   /// The code for a launch, which lives as long as this pipeline. Only the first call for a Variant locks or
   /// allocates.
   Executable& executable(const runtime::Launch& launch);
-  /// The same, where the device knows better which axes have a smaller last threadgroup.
-  Executable& executable(const runtime::Launch& launch, std::array<bool, 3> ragged);
+  /// The same, where the device knows better which axes have a smaller last threadgroup, or has established
+  /// Variant::facts. New code relies only on the facts of all launches so far, so that variants stay few.
+  Executable& executable(const runtime::Launch& launch, std::array<bool, 3> ragged, uint64_t facts = 0);
 
   const CompileOptions& options() const;
 
@@ -34,13 +35,14 @@ public:
 private:
   struct Node;
 
+  Variant usualVariant(Size threadgroup) const;
+  bool canSpecialize(const std::array<uint32_t, 3>& threadgroup) const;
   Executable& add(const Variant& variant);
 
   const CodeGenerator& generator_;
   std::shared_ptr<const CompiledKernel> kernel_;
   /// A list that only grows, so that readers need no lock.
   std::atomic<Node*> newest_ = nullptr;
-  std::atomic<bool> takesAnySize_ = false;
   std::mutex adding_;
 };
 

@@ -1,0 +1,24 @@
+# The components that define the public API.
+set(INGOT_PUBLIC_COMPONENTS ingot_devices ingot_cpu_device ingot_runtime)
+
+# Everything, for linking statically within this build.
+add_library(ingot_static INTERFACE)
+target_link_libraries(ingot_static INTERFACE ${INGOT_PUBLIC_COMPONENTS})
+
+# The shared library exports the public API alone, so its LLVM cannot meet another in the same process.
+set(INGOT_EXPORTS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+add_library(ingot SHARED)
+add_library(ingot::ingot ALIAS ingot)
+foreach(component IN LISTS INGOT_PUBLIC_COMPONENTS)
+  target_sources(ingot PRIVATE $<TARGET_OBJECTS:${component}>)
+endforeach()
+target_link_libraries(ingot PRIVATE ingot_static)
+target_include_directories(ingot INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(ingot INTERFACE cxx_std_17)
+# Its threads outlive dlclose, hence nodelete.
+target_link_options(ingot PRIVATE
+  LINKER:--version-script=${INGOT_EXPORTS},--no-undefined,-Bsymbolic-functions,-z,nodelete)
+set_target_properties(ingot PROPERTIES
+  LINK_DEPENDS ${INGOT_EXPORTS}
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

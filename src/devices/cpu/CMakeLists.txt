@@ -1,0 +1,5 @@
+ingot_component(ingot_cpu_device
+  SOURCES
+    background.cpp device.cpp execution.cpp generator.cpp interruption.cpp memory.cpp plan.cpp process.cpp
+    queue.cpp sequence.cpp thread_pool.cpp
+  USES ingot_portable ingot_cpu_compiler)

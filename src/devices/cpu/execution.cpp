@@ -1,0 +1,148 @@
+#include "devices/cpu/execution.h"
+
+#include "core/arithmetic.h"
+#include "devices/cpu/thread_pool.h"
+#include "devices/portable/launch.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace ingot::cpu {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<float>;
+
+/// Less work than this is done before a helper could have joined.
+constexpr float worthSharing = 8e-6f;
+/// Enough work to hide the cost of claiming it.
+constexpr float leastPiece = 2e-6f;
+
+/// This thread's memory for threadgroup and private variables; null if there is no room.
+std::byte* scratchOfThisThread(uint64_t size) {
+  struct Scratch {
+    ~Scratch() { release(); }
+    void release() {
+      std::free(std::exchange(data, nullptr));
+      capacity = 0;
+    }
+    void* data = nullptr;
+    uint64_t capacity = 0;
+  };
+  thread_local Scratch scratch;
+  if (!scratch.data || size > scratch.capacity) [[unlikely]] {
+    scratch.release();
+    scratch.capacity = roundUp(size + 1, scratchAlignment);
+    scratch.data = std::aligned_alloc(scratchAlignment, scratch.capacity);
+  }
+  return static_cast<std::byte*>(scratch.data);
+}
+
+class Execution {
+public:
+  Execution(const Plan& plan, LaunchHeader& header, const std::atomic<uint32_t>& interrupted)
+      : plan_(plan), header_(header), interrupted_(interrupted),
+        scratchSize_(std::max(plan.executable->scratchSize, plan.interior ? plan.interior->scratchSize : 0)),
+        count_(uint64_t{header.threadgroups[0]} * header.threadgroups[1] * header.threadgroups[2]) {
+    header.launch = 1;
+    header.fault = reinterpret_cast<uint64_t>(&fault_);
+  }
+
+  void run() {
+    if (plan_.expectedSeconds < worthSharing || count_ == 1)
+      runWhileCheap();
+    if (ownCount_ < count_)
+      runShared();
+
+    const float threads = float(header_.threads[0]) * float(header_.threads[1]) * float(header_.threads[2]);
+    if (ownCount_)
+      plan_.secondsPerThread->store(ownTime_.count() * float(count_) / (float(ownCount_) * threads),
+                                    std::memory_order_relaxed);
+    if (lacksScratch_)
+      throw OutOfMemoryError(
+          fmt::format("kernel '{}': out of memory for the {} bytes of a threadgroup's variables",
+                      plan_.executable->kernelName, scratchSize_));
+    if (fault_.launch)
+      throw portable::faultError(fault_, *plan_.executable);
+  }
+
+private:
+  /// The cost may depend on the arguments, so the expectation is put to the test in growing steps.
+  void runWhileCheap() {
+    const Clock::time_point start = Clock::now();
+    for (uint64_t step = 1; ownCount_ < count_ && ownTime_.count() < 2 * worthSharing; step *= 8) {
+      const uint64_t last = std::min(ownCount_ + step, count_);
+      runThreadgroups(std::exchange(ownCount_, last), last);
+      ownTime_ = Clock::now() - start;
+    }
+  }
+
+  void runShared() {
+    const float each =
+        ownCount_ ? ownTime_.count() / float(ownCount_) : plan_.expectedSeconds / float(count_);
+    const auto grain = uint64_t(std::clamp(leastPiece / each, 1.0f, 1024.0f));
+    ThreadPool::instance().run(ownCount_, count_, grain, [&](uint64_t first, uint64_t last, bool isCaller) {
+      if (!isCaller)
+        return runThreadgroups(first, last);
+      const Clock::time_point start = Clock::now();
+      runThreadgroups(first, last);
+      ownTime_ += Clock::now() - start;
+      ownCount_ += last - first;
+    });
+  }
+
+  void runThreadgroups(uint64_t first, uint64_t last) {
+    Worker worker{.scratch = scratchOfThisThread(scratchSize_), .interrupted = &interrupted_};
+    if (!worker.scratch) {
+      lacksScratch_ = true;
+      return;
+    }
+    // A kernel without loops does not poll the flag.
+    constexpr uint64_t longestRun = 1 << 16;
+    while (first < last && !interrupted_.load(std::memory_order_relaxed)) {
+      const auto [executable, end] =
+          plan_.interior ? runFrom(first) : Run{plan_.executable, first + longestRun};
+      const uint64_t stop = std::min(end, last);
+      executable->code.entry()(reinterpret_cast<const std::byte*>(&header_), &worker, first, stop);
+      first = stop;
+    }
+  }
+
+  struct Run {
+    const Executable* executable;
+    uint64_t end;
+  };
+
+  /// The threadgroups from `first` on, within its row, that are all whole or all at the edge.
+  Run runFrom(uint64_t first) const {
+    const auto whole = [&](size_t axis) { return header_.threads[axis] / header_.threadgroupSize[axis]; };
+    const uint64_t row = first / header_.threadgroups[0];
+    const uint64_t rowStart = row * header_.threadgroups[0];
+    if (first - rowStart < whole(0) && row % header_.threadgroups[1] < whole(1) &&
+        row / header_.threadgroups[1] < whole(2))
+      return {plan_.interior, rowStart + whole(0)};
+    return {plan_.executable, rowStart + header_.threadgroups[0]};
+  }
+
+  const Plan& plan_;
+  const LaunchHeader& header_;
+  const std::atomic<uint32_t>& interrupted_;
+  const uint64_t scratchSize_;
+  const uint64_t count_;
+  std::atomic<bool> lacksScratch_ = false;
+  Fault fault_{};
+
+  /// The calling thread's part, away from what the helpers read.
+  alignas(64) uint64_t ownCount_ = 0;
+  Seconds ownTime_{};
+};
+
+} // namespace
+
+void execute(const Plan& plan, LaunchHeader& header, const std::atomic<uint32_t>& interrupted) {
+  Execution(plan, header, interrupted).run();
+}
+
+} // namespace ingot::cpu

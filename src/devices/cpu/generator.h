@@ -1,0 +1,21 @@
+#pragma once
+
+#include "compiler/cpu/loader.h"
+#include "devices/portable/generator.h"
+
+namespace ingot::cpu {
+
+struct Executable final : portable::Executable {
+  explicit Executable(const MachineCode& machineCode)
+      : code(machineCode), scratchSize(machineCode.scratchSize) {}
+
+  const LoadedCode code;
+  const uint64_t scratchSize;
+  /// What a thread of the grid cost one core in the last launch; negative before the first.
+  std::atomic<float> secondsPerThread = -1;
+};
+
+/// Loads cpu::Executables.
+const portable::CodeGenerator& codeGenerator();
+
+} // namespace ingot::cpu

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "runtime/device.h"
+
+#include <ingot/argument.h>
+
+namespace ingot::runtime {
+
+/// Checks a launch's arguments against the kernel's parameters, and holds what the Launch then refers to. It
+/// lives on the stack, and allocates only for a kernel that follows addresses.
+class Binder {
+public:
+  /// Throws ArgumentError.
+  Binder(const Pipeline& pipeline, std::span<const Argument> arguments, Launch& launch);
+
+private:
+  /// Metal has 31 indices for buffers and 31 for threadgroup memory.
+  static constexpr uint32_t indexCount = 32;
+
+  /// The arguments of one kind, by index.
+  struct Table {
+    const Argument* entries[indexCount];
+    uint32_t present = 0;
+    uint32_t next = 0;
+    /// One past the last index that an argument took by its position.
+    uint64_t positionalEnd = 0;
+
+    void add(const Argument& argument);
+    const Argument* find(uint32_t index) const;
+  };
+
+  void checkSurplus() const;
+  BoundArgument bind(const ArgumentInfo& parameter, const Argument& argument, uint64_t& number);
+  BoundArgument bindMemory(const ArgumentInfo& parameter, const Argument& argument);
+  BoundArgument bindBytes(const ArgumentInfo& parameter, const void* bytes, uint64_t size) const;
+  BoundArgument bindNumber(const ArgumentInfo& parameter, const Argument& argument, uint64_t& number) const;
+  BoundArgument bindThreadgroupMemory(const ArgumentInfo& parameter, uint64_t size);
+  Resource resourceOf(const Argument& argument) const;
+  void checkLength(const ArgumentInfo& parameter, uint64_t size) const;
+  std::string subject(const ArgumentInfo& parameter) const;
+
+  const Pipeline& pipeline_;
+  const KernelInfo& kernel_;
+  Table buffers_;
+  Table threadgroupMemory_;
+  uint64_t dynamicThreadgroupMemory_ = 0;
+  BoundArgument bound_[2 * indexCount];
+  uint64_t numbers_[2 * indexCount];
+  std::vector<Resource> resources_;
+};
+
+} // namespace ingot::runtime
