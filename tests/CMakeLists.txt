@@ -13,3 +13,4 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(compiler/passes)
+add_subdirectory(frontend)

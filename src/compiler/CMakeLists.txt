@@ -1,2 +1,3 @@
+add_subdirectory(frontend)
 add_subdirectory(passes)
 add_subdirectory(cpu)

@@ -26,4 +26,13 @@ private:
   std::unique_ptr<State> state_;
 };
 
+struct Preprocessed {
+  std::string text;
+  /// Every file read from disk.
+  std::vector<Source> includedFiles;
+};
+
+/// Expands includes and macros, into source that compiles to the same kernels. Throws CompileError.
+Preprocessed preprocess(const Source& source, const CompileOptions& options, bool lineMarkers = true);
+
 } // namespace ingot::frontend

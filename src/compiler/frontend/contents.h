@@ -1,0 +1,27 @@
+#pragma once
+
+#include <ingot/reflection.h>
+
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/StringMap.h>
+
+namespace clang {
+class ASTContext;
+class FunctionDecl;
+class VarDecl;
+} // namespace clang
+
+namespace ingot::frontend {
+
+class RestrictionChecker;
+
+/// What a source file declares, in its order.
+struct Contents {
+  llvm::MapVector<std::string, clang::FunctionDecl*, llvm::StringMap<unsigned>> kernels;
+  llvm::MapVector<const clang::VarDecl*, FunctionConstantInfo> constants;
+};
+
+/// Also checks each kernel's signature and all code outside templates, reporting to Clang's diagnostics.
+Contents readContents(clang::ASTContext& context, RestrictionChecker& restrictions);
+
+} // namespace ingot::frontend

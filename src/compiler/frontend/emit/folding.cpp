@@ -1,0 +1,100 @@
+#include "compiler/frontend/emit/folding.h"
+
+#include <ingot/error.h>
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/PassInstrumentation.h>
+#include <llvm/IR/ReplaceConstant.h>
+#include <llvm/Transforms/Scalar/ADCE.h>
+#include <llvm/Transforms/Scalar/InstSimplifyPass.h>
+#include <llvm/Transforms/Scalar/SCCP.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <fmt/format.h>
+
+namespace ingot::frontend {
+
+using namespace llvm;
+
+void inlineAllCalls(Function& function) {
+  constexpr size_t mostCalls = 100'000;
+  SmallVector<CallBase*> calls;
+  for (Instruction& instruction : instructions(function))
+    if (auto* call = dyn_cast<CallBase>(&instruction))
+      calls.push_back(call);
+  // From the last, since inlining moves what follows the call in its block.
+  for (size_t count = 0; !calls.empty(); ++count) {
+    if (count > mostCalls)
+      throw CompileError(fmt::format("a function makes more than {} calls, or is recursive", mostCalls));
+    InlineFunctionInfo inlined;
+    if (InlineFunction(*calls.pop_back_val(), inlined, false, nullptr, /*InsertLifetime=*/false).isSuccess())
+      append_range(calls, inlined.InlinedCallSites);
+  }
+}
+
+void fold(Function& function) {
+  inlineAllCalls(function);
+  FunctionAnalysisManager analyses;
+  analyses.registerPass([] { return AssumptionAnalysis(); });
+  analyses.registerPass([] { return DominatorTreeAnalysis(); });
+  analyses.registerPass([] { return PassInstrumentationAnalysis(); });
+  analyses.registerPass([] { return PostDominatorTreeAnalysis(); });
+  analyses.registerPass([] { return TargetIRAnalysis(); });
+  analyses.registerPass([] { return TargetLibraryAnalysis(); });
+  FunctionPassManager passes;
+  for (int round = 0; round < 2; ++round) {
+    passes.addPass(SROAPass(SROAOptions::ModifyCFG));
+    passes.addPass(InstSimplifyPass());
+    passes.addPass(SCCPPass());
+    passes.addPass(SimplifyCFGPass());
+    passes.addPass(ADCEPass());
+  }
+  passes.run(function, analyses);
+}
+
+AllocaInst* localize(GlobalVariable& global, Function& function) {
+  convertUsersOfConstantsToInstructions(&global, &function);
+  IRBuilder<> builder(&function.getEntryBlock(), function.getEntryBlock().begin());
+  AllocaInst* local = builder.CreateAlloca(global.getValueType(), nullptr, global.getName());
+  local->setAlignment(std::max(local->getAlign(), global.getAlign().valueOrOne()));
+  global.replaceUsesWithIf(builder.CreateAddrSpaceCast(local, global.getType()), [&](const Use& use) {
+    const auto* instruction = dyn_cast<Instruction>(use.getUser());
+    return instruction && instruction->getFunction() == &function;
+  });
+  return local;
+}
+
+std::vector<Function*> functionsUsing(GlobalVariable& global) {
+  SetVector<Function*, std::vector<Function*>> functions;
+  for (SmallVector<User*> users(global.users()); !users.empty();) {
+    User* user = users.pop_back_val();
+    if (auto* instruction = dyn_cast<Instruction>(user))
+      functions.insert(instruction->getFunction());
+    else if (!isa<GlobalValue>(user))
+      append_range(users, user->users());
+  }
+  return functions.takeVector();
+}
+
+void replaceCalls(Module& module, StringRef name, function_ref<bool(CallInst&)> value) {
+  Function* function = module.getFunction(name);
+  if (!function)
+    return;
+  for (User* user : make_early_inc_range(function->users())) {
+    if (auto* call = dyn_cast<CallInst>(user)) {
+      call->replaceAllUsesWith(ConstantInt::getBool(module.getContext(), value(*call)));
+      call->eraseFromParent();
+    }
+  }
+}
+
+} // namespace ingot::frontend

@@ -1,0 +1,160 @@
+// Each kernel gets a code generator of its own, which is shown only the definitions that the kernel reaches.
+#include "compiler/frontend/emit/generated_kernel.h"
+
+#include "compiler/frontend/annotations.h"
+#include "compiler/frontend/msl_parser.h"
+#include "compiler/frontend/traversal.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/GlobalDecl.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+
+#include <fmt/format.h>
+
+namespace ingot::frontend {
+namespace {
+
+using namespace clang;
+
+// A threadgroup variable is static to Clang, but no constructor runs for it, and an initialiser is an
+// assignment by each thread that passes. Putting a call before the value keeps Clang from folding it into the
+// global.
+void prepareThreadgroupVariable(VarDecl& variable) {
+  Expr* value = variable.getInit();
+  if (!value || (isa<BinaryOperator>(value) && cast<BinaryOperator>(value)->isCommaOp()))
+    return;
+  if (const auto* construction = dyn_cast<CXXConstructExpr>(value->IgnoreImplicit());
+      construction && variable.getInitStyle() == VarDecl::CallInit &&
+      construction->getParenOrBraceRange().isInvalid())
+    return variable.setInit(nullptr);
+
+  ASTContext& context = variable.getASTContext();
+  auto* primitive = context.getTranslationUnitDecl()
+                        ->lookup(&context.Idents.get("__ingot_thread_index"))
+                        .find_first<FunctionDecl>();
+  auto* name = DeclRefExpr::Create(context, {}, {}, primitive, false, SourceLocation(), primitive->getType(),
+                                   VK_LValue);
+  auto* callee = ImplicitCastExpr::Create(context, context.getPointerType(primitive->getType()),
+                                          CK_FunctionToPointerDecay, name, nullptr, VK_PRValue, {});
+  Expr* call = CallExpr::Create(context, callee, {}, primitive->getReturnType(), VK_PRValue, {}, {});
+  variable.setInit(BinaryOperator::Create(context, call, value, BO_Comma, value->getType(), VK_PRValue,
+                                          OK_Ordinary, {}, {}));
+}
+
+bool isArithmetic(OverloadedOperatorKind kind) {
+  return llvm::is_contained(
+      {OO_Plus, OO_Minus, OO_Star, OO_Slash, OO_PlusEqual, OO_MinusEqual, OO_StarEqual, OO_SlashEqual}, kind);
+}
+
+/// What one walk over the user's code finds.
+struct Survey {
+  llvm::SetVector<const FunctionDecl*> operators;
+  bool mayContract = true;
+  bool mayReassociate = true;
+
+  void visit(ASTContext& context, Stmt& statement) {
+    if (auto* declarations = dyn_cast<DeclStmt>(&statement))
+      for (Decl* declaration : declarations->decls())
+        if (auto* variable = dyn_cast<VarDecl>(declaration);
+            variable && addressSpaceOf(variable->getType()) == threadgroupSpace)
+          prepareThreadgroupVariable(*variable);
+
+    if (const auto* reference = dyn_cast<DeclRefExpr>(&statement); reference && !reference->isNonOdrUse())
+      checkIsDefined(context, *reference);
+
+    const auto* call = dyn_cast<CXXOperatorCallExpr>(&statement);
+    if (!call || !isArithmetic(call->getOperator()) || !call->getDirectCallee() ||
+        !isInLibrary(*call->getDirectCallee()))
+      return;
+    operators.insert(call->getDirectCallee());
+    const FPOptions mode = call->getFPFeaturesInEffect(context.getLangOpts());
+    mayContract &= mode.getFPContractMode() != LangOptions::FPM_Off;
+    mayReassociate &= mode.getAllowFPReassociate();
+  }
+
+  static void checkIsDefined(ASTContext& context, const DeclRefExpr& reference) {
+    const auto* function = dyn_cast<FunctionDecl>(reference.getDecl());
+    if (function && !function->isDefined() && !function->isTrivial() && !function->getBuiltinID() &&
+        !isInLibrary(*function))
+      reportError(context.getDiagnostics(), reference.getLocation(),
+                  fmt::format("'{}' is used but never defined", function->getNameAsString()));
+  }
+};
+
+bool isProgramScopeInput(const VarDecl& variable) {
+  return llvm::any_of(variable.specific_attrs<AnnotateAttr>(), [](const AnnotateAttr* attribute) {
+    return findBuiltin(attribute->getAnnotation()) ||
+           llvm::is_contained({"buffer", "texture", "sampler"}, attribute->getAnnotation());
+  });
+}
+
+std::vector<VarDecl*> constantsOf(const Signature& signature) {
+  std::vector<VarDecl*> variables;
+  for (const Input& input : signature.inputs)
+    for (const VarDecl* variable : {input.condition, input.indexOffset})
+      if (variable)
+        variables.push_back(const_cast<VarDecl*>(variable));
+  return variables;
+}
+
+} // namespace
+
+GeneratedKernel generateKernel(MslParser& parser, FunctionDecl& kernel, const Contents& contents,
+                               llvm::LLVMContext& context) {
+  GeneratedKernel generated;
+  std::vector<DeclaratorDecl*> definitions = reachableDefinitions({&kernel});
+  std::vector<const VarDecl*> programScope;
+  Survey survey;
+  for (DeclaratorDecl* definition : definitions) {
+    if (const auto* variable = dyn_cast<VarDecl>(definition); variable && isProgramScopeInput(*variable))
+      programScope.push_back(variable);
+    if (!isInLibrary(*definition))
+      forEachStatement(*definition, [&](Stmt& statement) { survey.visit(parser.context(), statement); });
+  }
+  generated.signature = readSignature(kernel, programScope);
+  parser.flushDiagnostics();
+
+  const std::unique_ptr<CodeGenerator> generator = parser.createCodeGenerator(context);
+  const GlobalDecl root(&kernel);
+  generator->GetAddrOfGlobal(root, false);
+  const std::vector<VarDecl*> signatureConstants = constantsOf(generated.signature);
+  for (VarDecl* variable : signatureConstants)
+    generator->GetAddrOfGlobal(variable, false);
+  llvm::SetVector<DeclaratorDecl*> shown(definitions.begin(), definitions.end());
+  shown.insert_range(reachableDefinitions({signatureConstants.begin(), signatureConstants.end()}));
+  for (DeclaratorDecl* definition : shown)
+    generator->HandleTopLevelDecl(DeclGroupRef(definition));
+  generator->HandleTranslationUnit(parser.context());
+  parser.flushDiagnostics();
+
+  const auto symbol = [&](GlobalDecl declaration) {
+    return generator->GetModule()->getNamedValue(generator->GetMangledName(declaration));
+  };
+  generated.function = cast<llvm::Function>(symbol(root));
+  if (generated.function->arg_size() != kernel.getNumParams())
+    throw CompileError(
+        fmt::format("the arguments of kernel '{}' cannot be passed", kernel.getNameAsString()));
+  for (const auto [parameter, argument] : llvm::zip(kernel.parameters(), generated.function->args()))
+    generated.values[parameter] = &argument;
+  for (DeclaratorDecl* definition : shown) {
+    const auto* variable = dyn_cast<VarDecl>(definition);
+    auto* global = variable ? cast_or_null<llvm::GlobalVariable>(symbol(variable)) : nullptr;
+    if (!global)
+      continue;
+    generated.values[variable] = global;
+    if (const auto* constant = contents.constants.find(variable->getCanonicalDecl());
+        constant != contents.constants.end())
+      generated.constants.emplace_back(global, &constant->second);
+  }
+  for (const FunctionDecl* function : survey.operators)
+    if (auto* defined = cast_or_null<llvm::Function>(symbol(function)))
+      generated.operators.push_back(defined);
+  generated.operatorFlags.setAllowContract(survey.mayContract);
+  generated.operatorFlags.setAllowReassoc(survey.mayReassociate);
+  generated.operatorFlags.setAllowReciprocal(survey.mayReassociate);
+  generated.module = generator->ReleaseModule();
+  return generated;
+}
+
+} // namespace ingot::frontend

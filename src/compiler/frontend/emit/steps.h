@@ -1,0 +1,32 @@
+// The steps from what Clang generates to the emitted form of docs/architecture.md, in their order.
+#pragma once
+
+#include "compiler/frontend/emit/generated_kernel.h"
+
+#include <ingot/options.h>
+
+namespace ingot::frontend {
+
+/// Removes what serves only C++ or nvptx, and gives globals Metal's meaning and their names from the source.
+void removeClangArtifacts(llvm::Module& module);
+
+/// Passes the floating-point mode of the user's code on to the library.
+void applyMathMode(GeneratedKernel& kernel, bool fastMath);
+
+/// Globals that have no value, each with the function constant that it lacks.
+using UnsetConstants = llvm::MapVector<llvm::GlobalVariable*, const FunctionConstantInfo*>;
+
+/// Defines the function constants, and the program-scope constants that are computed from them.
+UnsetConstants applyFunctionConstants(GeneratedKernel& kernel, const FunctionConstants& values);
+
+/// Throws ArgumentError if one is used by the signature or by code that can run. The rest become zero.
+void refuseUnsetConstants(GeneratedKernel& kernel, const UnsetConstants& unset,
+                          const std::string& kernelName);
+
+/// Defines `@ingot_kernel`, and gives the arguments that it takes.
+std::vector<ArgumentInfo> defineEntryPoint(GeneratedKernel& kernel, const std::string& kernelName);
+
+/// Drops all that the entry point does not reach. Throws CompileError if it reaches something undefined.
+void keepOnlyEntryPoint(llvm::Module& module);
+
+} // namespace ingot::frontend

@@ -1,0 +1,135 @@
+#include "compiler/frontend/restrictions.h"
+
+#include "compiler/frontend/annotations.h"
+#include "compiler/frontend/diagnostics.h"
+#include "compiler/frontend/traversal.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/ExprCXX.h>
+#include <llvm/ADT/SmallPtrSet.h>
+
+#include <fmt/format.h>
+
+namespace ingot::frontend {
+namespace {
+
+using namespace clang;
+
+void checkSameSpace(ASTContext& context, const Expr& place, QualType from, QualType to, const char* what) {
+  if (addressSpaceOf(from) != addressSpaceOf(to))
+    reportError(context.getDiagnostics(), place.getExprLoc(),
+                fmt::format("cannot convert a {} from the {} to the {} address space", what,
+                            nameOf(addressSpaceOf(from)), nameOf(addressSpaceOf(to))));
+}
+
+// `thread float& r = p[i]`. A reference to const is let through, as it is how classes are copied.
+void checkReferenceBinding(ASTContext& context, QualType type, const Expr& value) {
+  const auto* conversion = dyn_cast<ImplicitCastExpr>(&value);
+  if (conversion && type->isLValueReferenceType() && !type->getPointeeType().isConstQualified())
+    checkSameSpace(context, value, conversion->IgnoreImpCasts()->getType(), type->getPointeeType(),
+                   "reference");
+}
+
+// `(thread float*)p`, and `f(p)` where `f` takes a `thread float*`.
+void checkConversion(ASTContext& context, const CastExpr& conversion) {
+  const Expr& operand = *conversion.getSubExpr();
+  const QualType from = operand.getType();
+  const QualType to = conversion.getType();
+  const auto* implicit = dyn_cast<ImplicitCastExpr>(&conversion);
+  // A member function without a qualifier serves objects in every space, and a string is constant wherever it
+  // is.
+  if (from->isPointerType() && to->isPointerType() &&
+      !isa<CXXThisExpr, StringLiteral>(operand.IgnoreParenImpCasts()))
+    checkSameSpace(context, conversion, from->getPointeeType(), to->getPointeeType(), "pointer");
+  else if (!implicit && conversion.isGLValue() && operand.isGLValue())
+    checkSameSpace(context, conversion, operand.IgnoreImpCasts()->getType(), to, "reference");
+  else if (implicit && !implicit->isPartOfExplicitCast() && conversion.getCastKind() == CK_FloatingCast &&
+           to->isBFloat16Type() && !operand.isEvaluatable(context))
+    reportError(context.getDiagnostics(), conversion.getExprLoc(),
+                "a float converts to bfloat only by an explicit cast");
+}
+
+void checkVariable(const VarDecl& variable) {
+  ASTContext& context = variable.getASTContext();
+  const auto refuse = [&](const char* reason) {
+    reportError(context.getDiagnostics(), variable.getLocation(),
+                fmt::format("'{}' {}", variable.getNameAsString(), reason));
+  };
+  const LangAS space = addressSpaceOf(variable.getType());
+  if (variable.hasInit())
+    checkReferenceBinding(context, variable.getType(), *variable.getInit());
+  if (variable.hasLocalStorage() || variable.isConstexpr() || variable.hasAttr<AnnotateAttr>())
+    return;
+  if (variable.isFileVarDecl()) {
+    if (space != constantSpace && !(variable.isStaticDataMember() && variable.getType().isConstQualified()))
+      refuse("is at program scope, so it must be in the constant address space");
+  } else if (space != threadgroupSpace) {
+    if (!variable.getType().isConstant(context))
+      refuse("cannot be static: Metal has no writable static variables");
+    else if (variable.hasInit() && !variable.evaluateValue() &&
+             !variable.getInit()->isConstantInitializer(context, false))
+      refuse("must be initialised by a constant expression");
+  }
+}
+
+void checkCall(ASTContext& context, const CallExpr& call) {
+  const FunctionDecl* callee = call.getDirectCallee();
+  if (!callee || isInLibrary(*callee))
+    return;
+  const unsigned skipped = isa<CXXOperatorCallExpr>(call) && isa<CXXMethodDecl>(callee);
+  for (unsigned index = 0; index < callee->getNumParams() && index + skipped < call.getNumArgs(); ++index)
+    checkReferenceBinding(context, callee->getParamDecl(index)->getType(), *call.getArg(index + skipped));
+}
+
+} // namespace
+
+void RestrictionChecker::checkKernel(FunctionDecl& kernel) {
+  if (kernel.hasBody())
+    check(kernel);
+  else
+    reportError(kernel.getASTContext().getDiagnostics(), kernel.getLocation(),
+                fmt::format("kernel '{}' is never defined", kernel.getNameAsString()));
+}
+
+void RestrictionChecker::check(DeclaratorDecl& definition) {
+  if (isInLibrary(definition) || !isOpen_.try_emplace(&definition, true).second)
+    return;
+  ASTContext& context = definition.getASTContext();
+  DiagnosticsEngine& engine = context.getDiagnostics();
+  if (const auto* variable = dyn_cast<VarDecl>(&definition))
+    checkVariable(*variable);
+
+  // In `p->f()`, the conversion of `p` to `this` is not the user's.
+  llvm::SmallPtrSet<const Stmt*, 8> objects;
+  forEachStatement(definition, [&](Stmt& statement) {
+    if (const auto* member = dyn_cast<MemberExpr>(&statement)) {
+      for (const Expr* object = member->getBase(); isa<ImplicitCastExpr>(object);
+           object = cast<CastExpr>(object)->getSubExpr())
+        objects.insert(object);
+    } else if (const auto* conversion = dyn_cast<CastExpr>(&statement);
+               conversion && !objects.contains(conversion)) {
+      checkConversion(context, *conversion);
+    } else if (const auto* call = dyn_cast<CallExpr>(&statement)) {
+      checkCall(context, *call);
+    } else if (const auto* declarations = dyn_cast<DeclStmt>(&statement)) {
+      for (const Decl* declaration : declarations->decls())
+        if (const auto* variable = dyn_cast<VarDecl>(declaration))
+          checkVariable(*variable);
+    } else if (isa<LambdaExpr>(statement) && languageVersion_ < 320) {
+      reportError(engine, statement.getBeginLoc(), "lambda expressions need Metal 3.2 or later");
+    }
+
+    DeclaratorDecl* used = definitionUsedBy(statement);
+    // A constexpr function may recurse while it is evaluated by the compiler.
+    if (const auto* callee = dyn_cast_or_null<FunctionDecl>(used);
+        callee && !callee->isConstexpr() && isOpen_.lookup(used))
+      reportError(
+          engine, statement.getBeginLoc(),
+          fmt::format("recursion is not supported in Metal: '{}' calls itself", used->getNameAsString()));
+    else if (used)
+      check(*used);
+  });
+  isOpen_[&definition] = false;
+}
+
+} // namespace ingot::frontend

@@ -1,0 +1,113 @@
+#include "compiler/frontend/rewrites/rewrites.h"
+
+namespace ingot::frontend {
+namespace {
+
+struct AddressSpace {
+  llvm::StringRef keyword;
+  llvm::StringRef onType;
+  llvm::StringRef onMethod;
+};
+
+constexpr AddressSpace addressSpaces[] = {
+    {"thread", "", ""},
+    {"device", "__attribute__((address_space(1)))", "__attribute__((__ingot_this(1)))"},
+    {"threadgroup", "__attribute__((address_space(3)))", "__attribute__((__ingot_this(3)))"},
+    {"constant", "const __attribute__((address_space(4)))", "__attribute__((__ingot_this(4)))"},
+};
+
+const AddressSpace* addressSpaceAt(const TokenEditor& tokens, size_t index) {
+  if (tokens[index].isNot(tok::identifier))
+    return nullptr;
+  for (const AddressSpace& space : addressSpaces)
+    if (tokens.identifier(index) == space.keyword && !tokens.isInAttribute(index) &&
+        !tokens[index - 1].isOneOf(tok::period, tok::coloncolon) &&
+        !(tokens[index - 1].is(tok::l_paren) && tokens.identifier(index - 2) == "coherent"))
+      return &space;
+  return nullptr;
+}
+
+bool isQualifier(const clang::Token& token) {
+  return token.isOneOf(tok::kw_const, tok::kw_volatile);
+}
+
+bool endsDeclarator(const clang::Token& token) {
+  return token.isOneOf(tok::l_brace, tok::semi, tok::colon, tok::equal, tok::eof);
+}
+
+bool qualifiesMethod(const TokenEditor& tokens, size_t index) {
+  size_t before = index - 1;
+  while (isQualifier(tokens[before]))
+    --before;
+  size_t after = index + 1;
+  while (isQualifier(tokens[after]))
+    ++after;
+  return tokens[before].is(tok::r_paren) &&
+         (endsDeclarator(tokens[after]) || tokens[after].isOneOf(tok::arrow, tok::kw_noexcept));
+}
+
+// The token after the words and template arguments of a type and a name, and how many words they have.
+std::pair<size_t, unsigned> skipTypeAndName(const TokenEditor& tokens, size_t index) {
+  unsigned words = 0;
+  for (int angles = 0; !tokens.closesBracket(index) && !endsDeclarator(tokens[index]); ++index) {
+    if (tokens[index].is(tok::less))
+      ++angles;
+    else if (angles > 0 && tokens[index].isOneOf(tok::greater, tok::greatergreater))
+      angles -= tokens[index].is(tok::greater) ? 1 : 2;
+    else if (angles > 0)
+      index = tokens.skip(index);
+    else if (tokens.isWord(index))
+      words += !isQualifier(tokens[index]) && tokens[index - 1].isNot(tok::coloncolon);
+    else if (tokens[index].isNot(tok::coloncolon))
+      break;
+  }
+  return {index, words};
+}
+
+} // namespace
+
+// `device float* p` and `float get() const device`.
+void rewriteAddressSpaces(TokenEditor& tokens) {
+  for (size_t index = 0; index < tokens.size(); ++index) {
+    const AddressSpace* space = addressSpaceAt(tokens, index);
+    if (!space)
+      continue;
+    if (!qualifiesMethod(tokens, index)) {
+      tokens.replace(index, space->onType);
+      continue;
+    }
+    size_t end = index;
+    while (!endsDeclarator(tokens[end + 1]) && !tokens.closesBracket(end + 1))
+      end = tokens.skip(end + 1);
+    tokens.erase(index, index);
+    tokens.wrap(index, std::min(end, tokens.size() - 1), "", space->onMethod);
+  }
+}
+
+// `void f(constant int shape[3])`. Clang takes the address space for that of the parameter itself.
+void decayArrayParameters(TokenEditor& tokens) {
+  for (size_t index = 0; index < tokens.size(); ++index) {
+    const AddressSpace* space = addressSpaceAt(tokens, index);
+    if (!space || space->onType.empty() || tokens[tokens.enclosing(index)].isNot(tok::l_paren))
+      continue;
+    const auto [bound, words] = skipTypeAndName(tokens, index + 1);
+    if (words < 2 || tokens[bound].isNot(tok::l_square) || tokens.opensAttribute(bound) ||
+        tokens[bound - 1].isNot(tok::identifier))
+      continue;
+    tokens.wrap(bound - 1, bound - 1, "(*", ")");
+    tokens.erase(bound, tokens.skip(bound));
+  }
+}
+
+// `coherent(device) device float* p`. Device memory is always coherent here.
+void dropCoherence(TokenEditor& tokens) {
+  for (size_t index = 0; index < tokens.size(); ++index) {
+    if (tokens.identifier(index) != "coherent")
+      continue;
+    const size_t last = tokens[index + 1].is(tok::l_paren) ? tokens.skip(index + 1) : index;
+    if (tokens.isWord(last + 1))
+      tokens.erase(index, last);
+  }
+}
+
+} // namespace ingot::frontend
