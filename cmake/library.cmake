@@ -1,5 +1,5 @@
 # The components that define the public API.
-set(INGOT_PUBLIC_COMPONENTS ingot_devices ingot_cpu_device ingot_runtime)
+set(INGOT_PUBLIC_COMPONENTS ingot_c ingot_matmul ingot_devices ingot_cpu_device ingot_runtime)
 
 # Everything, for linking statically within this build.
 add_library(ingot_static INTERFACE)
@@ -13,7 +13,8 @@ foreach(component IN LISTS INGOT_PUBLIC_COMPONENTS)
   target_sources(ingot PRIVATE $<TARGET_OBJECTS:${component}>)
 endforeach()
 target_link_libraries(ingot PRIVATE ingot_static)
-target_include_directories(ingot INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(ingot INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/bindings/c/include>)
 target_compile_features(ingot INTERFACE cxx_std_17)
 # Its threads outlive dlclose, hence nodelete.
 target_link_options(ingot PRIVATE

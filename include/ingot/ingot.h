@@ -11,6 +11,7 @@
 #include <ingot/heap.h>
 #include <ingot/kernel.h>
 #include <ingot/library.h>
+#include <ingot/library_file.h>
 #include <ingot/matmul.h>
 #include <ingot/scalar.h>
 #include <ingot/stream.h>

@@ -28,6 +28,8 @@ struct MatmulOptions {
   float alpha = 1;
   /// If it is 0, the result's old values are not read.
   float beta = 0;
+  /// Sums in the order of the index, so that every device gives the same bits. It is slower.
+  bool reproducible = false;
 };
 
 /// Puts `result = alpha * left * right + beta * result` on the stream, for each matrix of the batch:

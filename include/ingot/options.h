@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -21,6 +22,9 @@ struct CompileOptions {
   bool sanitize = false;
   /// Keep source lines in the machine code, for a debugger.
   bool debugInfo = false;
+  /// If given, it stands in for the disk: all that Library::includedFiles() gave for the same source and
+  /// options.
+  std::optional<std::map<std::string, std::string>> files;
 };
 
 using ConstantScalar = std::variant<bool, int64_t, uint64_t, double>;

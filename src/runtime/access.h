@@ -14,6 +14,7 @@ struct Access {
   static const std::shared_ptr<Timeline>& of(const Event& event) { return event.timeline_; }
   static const std::shared_ptr<StreamState>& of(const Stream& stream) { return stream.state_; }
 
+  static Buffer handle(const Region& region) { return {region.memory, region.offset, region.size}; }
   static ingot::Device handle(Device& device) { return ingot::Device(&device); }
   static Buffer handle(std::shared_ptr<Memory> memory, uint64_t size) { return {std::move(memory), 0, size}; }
   static Kernel handle(std::shared_ptr<Pipeline> pipeline) {

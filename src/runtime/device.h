@@ -4,6 +4,7 @@
 
 #include "core/program.h"
 #include "runtime/launch.h"
+#include "runtime/product.h"
 #include "runtime/timeline.h"
 
 #include <ingot/buffer.h>
@@ -67,6 +68,7 @@ public:
   virtual ~Program() = default;
 
   virtual const LibraryInfo& info() const = 0;
+  virtual const std::vector<std::string>& kernelNames() const { return info().kernelNames; }
   /// `name` is one of info().kernelNames. Asking again is cheap.
   virtual std::shared_ptr<Pipeline> pipeline(const std::string& name, const FunctionConstants& constants) = 0;
 
@@ -88,13 +90,15 @@ public:
   virtual void launch(const Launch& launch) = 0;
   virtual void copy(const Region& destination, const Region& source) = 0;
   virtual void fill(const Region& destination, uint8_t value) = 0;
+  /// Only if Device::canMultiply said so.
+  virtual void multiply(const Product&) {}
   /// `function` does not throw, sees shared memory up to date, and may use the API, but not wait for this
   /// queue.
   virtual void call(std::function<void()> function) = 0;
   /// Holds back later commands, and blocks no thread.
   virtual void waitFor(std::shared_ptr<Timeline> timeline, uint64_t value) = 0;
 
-  /// Bracket one launch, copy or fill. `report` is called, in order, by the end of the next wait().
+  /// Bracket one launch, product, copy or fill. `report` is called, in order, by the end of the next wait().
   virtual void beginTiming() = 0;
   virtual void endTiming(std::function<void(Interval)> report) = 0;
 
@@ -121,6 +125,9 @@ public:
   virtual std::unique_ptr<Memory> allocate(uint64_t size, Storage storage) = 0;
   virtual std::unique_ptr<Memory> wrap(void* data, uint64_t size) = 0;
   virtual std::unique_ptr<Memory> wrapNative(void* handle, uint64_t size) = 0;
+
+  /// Whether it has a matrix product of its own for this one. If not, a portable kernel is launched.
+  virtual bool canMultiply(const Product&) { return false; }
 
   virtual std::unique_ptr<Queue> makeQueue() = 0;
   /// See Stream::wrapNative.

@@ -1,11 +1,13 @@
 #include "runtime/access.h"
 #include "runtime/environment.h"
 #include "runtime/files.h"
+#include "runtime/linked_program.h"
 #include "runtime/refuse.h"
 
 #include <fmt/args.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <system_error>
 
 namespace ingot {
@@ -40,7 +42,14 @@ Library::Library(const Device& device, std::string_view source, const CompileOpt
   else if (options.sanitize)
     refuse("Library: the sanitizer runs on the cpu device only, but this is {}", device.name());
   effective.debugInfo |= runtime::environmentNumber("INGOT_DEBUG", 0, 1) == 1;
-  program_ = Access::of(device).compile({std::string(path), std::string(source)}, effective);
+  if (!LibraryFile::recognizes(source)) {
+    program_ = Access::of(device).compile({std::string(path), std::string(source)}, effective);
+    return;
+  }
+  if (!options.defines.empty())
+    refuse("'{}' is a library file, so it is too late to define {}; pass that to `ingot metal`", path,
+           options.defines.begin()->first);
+  program_ = runtime::makeLinkedProgram(Access::of(device), LibraryFile::parse(source, path), effective);
 }
 
 Library Library::fromFile(const Device& device, const std::string& path, const CompileOptions& options) {
@@ -48,6 +57,10 @@ Library Library::fromFile(const Device& device, const std::string& path, const C
   if (!text)
     refuse("cannot read '{}': {}", path, std::generic_category().message(errno));
   return {device, *text, options, path};
+}
+
+std::string Library::defaultPath() {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename("default.metallib");
 }
 
 Library Library::fromTemplate(const Device& device, std::string_view source,
@@ -69,7 +82,12 @@ Device Library::device() const {
 }
 
 const std::vector<std::string>& Library::kernelNames() const {
-  return require(program_, "Library").info().kernelNames;
+  return require(program_, "Library").kernelNames();
+}
+
+bool Library::hasKernel(std::string_view name) const {
+  const std::vector<std::string>& names = kernelNames();
+  return std::ranges::find(names, name) != names.end();
 }
 
 const std::vector<FunctionConstantInfo>& Library::constants() const {
@@ -88,9 +106,8 @@ std::map<std::string, std::string> Library::includedFiles() const {
 }
 
 Kernel Library::kernel(const std::string& name, const FunctionConstants& constants) const {
-  const std::vector<std::string>& names = kernelNames();
-  if (std::ranges::find(names, name) == names.end())
-    refuse("the library has no kernel '{}'; {}", name, describeKernels(names, name));
+  if (!hasKernel(name))
+    refuse("the library has no kernel '{}'; {}", name, describeKernels(kernelNames(), name));
   return Access::handle(program_->pipeline(name, constants));
 }
 

@@ -64,6 +64,19 @@ SourceFiles::SourceFiles(const Source& source, const CompileOptions& options, co
     memory_[(includeDirectory + file.name).str()] = inMemory(file.isPrecompiled ? "" : file.text);
   }
   memory_[precompiledHeaderPath.str()] = inMemory(library.precompiledHeader);
+  if (options.files)
+    replaceDisk(*options.files);
+}
+
+void SourceFiles::replaceDisk(const std::map<std::string, std::string>& files) {
+  hasDisk_ = false;
+  // Only their text still shows that two paths led to one file.
+  std::map<llvm::StringRef, Entry> includedOnce;
+  for (const auto& [path, text] : files) {
+    const Entry entry = inMemory(texts_.emplace_back(text));
+    disk_[path] =
+        entry.text.contains("pragma once") ? includedOnce.emplace(entry.text, entry).first->second : entry;
+  }
 }
 
 SourceFiles::Entry SourceFiles::inMemory(llvm::StringRef text) {
@@ -82,6 +95,8 @@ llvm::ErrorOr<SourceFiles::Entry> SourceFiles::find(llvm::StringRef path) {
 llvm::ErrorOr<SourceFiles::Entry> SourceFiles::readDisk(const std::string& path) {
   if (const auto found = disk_.find(path); found != disk_.end())
     return found->second;
+  if (!hasDisk_)
+    return std::errc::no_such_file_or_directory;
   fs::file_status status;
   if (absent_.contains(path) || fs::status(path, status)) {
     absent_.insert(path);

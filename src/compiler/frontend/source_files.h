@@ -41,6 +41,7 @@ private:
   };
 
   Entry inMemory(llvm::StringRef text);
+  void replaceDisk(const std::map<std::string, std::string>& files);
   llvm::ErrorOr<Entry> find(llvm::StringRef path);
   llvm::ErrorOr<Entry> readDisk(const std::string& path);
 
@@ -50,6 +51,7 @@ private:
   std::map<std::string, Entry> disk_;
   std::deque<Source> readFromDisk_;
   std::set<std::string> absent_;
+  bool hasDisk_ = true;
   uint64_t nextIdentity_ = 0;
 };
 

@@ -1,5 +1,7 @@
+add_subdirectory(matmul)
+
 ingot_component(ingot_cpu_device
   SOURCES
     background.cpp device.cpp execution.cpp generator.cpp interruption.cpp memory.cpp plan.cpp process.cpp
     queue.cpp sequence.cpp thread_pool.cpp
-  USES ingot_portable ingot_cpu_compiler)
+  USES ingot_portable ingot_cpu_compiler ingot_cpu_matmul)

@@ -50,6 +50,8 @@ public:
     return wrap(handle, size);
   }
 
+  bool canMultiply(const runtime::Product&) override { return true; }
+
   std::unique_ptr<runtime::Queue> makeQueue() override { return cpu::makeQueue(); }
   std::unique_ptr<runtime::Queue> wrapQueue(void*) override {
     throw ArgumentError("Stream::wrapNative: the cpu device has no native streams");

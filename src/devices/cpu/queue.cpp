@@ -3,8 +3,10 @@
 #include "devices/cpu/queue.h"
 
 #include "devices/cpu/execution.h"
+#include "devices/cpu/matmul/blocked_product.h"
 #include "devices/cpu/memory.h"
 #include "devices/cpu/sequence.h"
+#include "devices/cpu/thread_pool.h"
 #include "devices/portable/launch.h"
 
 #include <thread>
@@ -18,6 +20,7 @@ using Kind = Sequence::Step::Kind;
 /// Up to these, a caller would gain less from going on meanwhile than recording costs.
 constexpr float shortLaunchSeconds = 50e-6f;
 constexpr uint64_t shortTransferSize = 256 << 10;
+constexpr double shortProductSize = 1 << 21;
 
 constexpr size_t stackBlockSize = 2048;
 
@@ -68,6 +71,20 @@ std::byte* startOf(const runtime::Region& region) {
   return region.memory->hostPointer() + region.offset;
 }
 
+void runTasks(const BlockedProduct& product, const std::atomic<uint32_t>& interrupted) {
+  std::atomic<bool> lacksMemory = false;
+  ThreadPool::instance().run(0, product.taskCount(), 1, [&](uint64_t task, uint64_t end, bool) {
+    try {
+      for (; task < end && !interrupted.load(std::memory_order_relaxed); ++task)
+        product.run(task);
+    } catch (const std::bad_alloc&) {
+      lacksMemory = true;
+    }
+  });
+  if (lacksMemory)
+    throw OutOfMemoryError("matmul: out of memory for a thread's working space");
+}
+
 class Queue final : public runtime::Queue {
 public:
   void launch(const runtime::Launch& requested) override {
@@ -92,6 +109,13 @@ public:
 
   void fill(const runtime::Region& destination, uint8_t value) override {
     transfer(destination.size, [=] { fillBytes(startOf(destination), value, destination.size); });
+  }
+
+  void multiply(const runtime::Product& product) override {
+    const auto work = [blocked = BlockedProduct(product, ThreadPool::instance().size()),
+                       &interrupted = *sequence_->interrupted] { runTasks(blocked, interrupted); };
+    if (product.multiplications() > shortProductSize || !runAtOnce(work))
+      record(Kind::Kernel, work);
   }
 
   void call(std::function<void()> function) override {

@@ -1,0 +1,15 @@
+ingot_component(ingot_cpu_matmul SOURCES blocked_product.cpp USES ingot_core)
+
+function(add_micro_kernels name)
+  add_library(ingot_${name}_kernels OBJECT micro_kernels.cpp)
+  target_include_directories(ingot_${name}_kernels PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(ingot_${name}_kernels PRIVATE INGOT_KERNELS=${name}Kernels)
+  target_compile_options(ingot_${name}_kernels PRIVATE -O3 -ffp-contract=fast -fvisibility=hidden ${ARGN})
+  target_sources(ingot_cpu_matmul PRIVATE $<TARGET_OBJECTS:ingot_${name}_kernels>)
+endfunction()
+
+add_micro_kernels(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_micro_kernels(avx2 -mavx2 -mfma -mf16c)
+  add_micro_kernels(avx512 -mavx512f -mavx512vl -mavx512bw -mfma -mf16c)
+endif()

@@ -1,0 +1,230 @@
+// Nothing here may use an inline function from another header: the linker could give a copy made for AVX-512
+// to a caller that runs on any processor.
+#include "devices/cpu/matmul/micro_kernels.h"
+
+#include <cstdint>
+#include <utility>
+
+#define UNROLLED _Pragma("GCC unroll 16")
+
+namespace ingot::cpu {
+namespace {
+
+// A tile's sums, one row of `right` and one element of `left` fill the registers.
+#if defined(__AVX512F__)
+constexpr size_t width = 16, tileVectors = 4;
+#elif defined(__AVX2__)
+constexpr size_t width = 8, tileVectors = 2;
+#elif defined(__aarch64__)
+constexpr size_t width = 4, tileVectors = 4;
+#else
+constexpr size_t width = 4, tileVectors = 2;
+#endif
+
+template <typename T>
+using VectorOf [[gnu::vector_size(width * sizeof(T))]] = T;
+using Vector = VectorOf<float>;
+
+struct BFloat {
+  uint16_t bits;
+
+  explicit BFloat(float value) {
+    const auto wide = __builtin_bit_cast(uint32_t, value);
+    bits = value != value ? wide >> 16 | 0x40 : (wide + 0x7fff + (wide >> 16 & 1)) >> 16;
+  }
+  explicit operator float() const { return __builtin_bit_cast(float, uint32_t(bits) << 16); }
+};
+
+template <typename T>
+VectorOf<T> loadAs(const void* source) {
+  VectorOf<T> value;
+  __builtin_memcpy(&value, source, sizeof(value));
+  return value;
+}
+
+Vector load(const float* source) {
+  return loadAs<float>(source);
+}
+
+Vector load(const _Float16* source) {
+  return __builtin_convertvector(loadAs<_Float16>(source), Vector);
+}
+
+Vector load(const BFloat* source) {
+  return __builtin_bit_cast(Vector, __builtin_convertvector(loadAs<uint16_t>(source), VectorOf<uint32_t>)
+                                        << 16);
+}
+
+void store(float* destination, Vector value) {
+  __builtin_memcpy(destination, &value, sizeof(value));
+}
+
+/// Finishes the first `count` sums of a vector.
+[[gnu::noinline]] void finishPart(float* result, Vector sums, float beta, size_t count) {
+  for (size_t lane = 0; lane < count; ++lane)
+    result[lane] = beta == 0 ? sums[lane] : sums[lane] + beta * result[lane];
+}
+
+template <size_t rows, size_t vectors>
+void multiplyTile(const Tile& arguments) {
+  const Tile tile = arguments;
+  Vector sums[rows][vectors];
+  UNROLLED for (size_t row = 0; row < rows; ++row) {
+    UNROLLED for (size_t vector = 0; vector < vectors; ++vector) {
+      sums[row][vector] = Vector{};
+      __builtin_prefetch(tile.result + row * tile.resultStride + vector * width, 1);
+    }
+  }
+
+  for (size_t step = 0; step < tile.depth; ++step) {
+    Vector right[vectors];
+    UNROLLED for (size_t vector = 0; vector < vectors; ++vector) right[vector] =
+        load(tile.right + step * tile.rightStride + vector * width);
+    UNROLLED for (size_t row = 0; row < rows; ++row) {
+      const float left = tile.left[row * tile.leftStride + step];
+      UNROLLED for (size_t vector = 0; vector < vectors; ++vector) sums[row][vector] += left * right[vector];
+    }
+  }
+
+  const size_t rest = tile.columns % width;
+  Vector last[rows];
+  UNROLLED for (size_t row = 0; row < rows; ++row) {
+    UNROLLED for (size_t vector = 0; vector < vectors; ++vector) {
+      float* result = tile.result + row * tile.resultStride + vector * width;
+      const Vector scaled = tile.alpha * sums[row][vector];
+      if (vector + 1 == vectors && rest)
+        last[row] = scaled;
+      else
+        store(result, tile.beta == 0 ? scaled : scaled + tile.beta * load(result));
+    }
+  }
+  for (size_t row = 0; rest && row < rows; ++row)
+    finishPart(tile.result + row * tile.resultStride + (vectors - 1) * width, last[row], tile.beta, rest);
+}
+
+/// Lanes 0, 1, ... of the lower or upper halves of `a` and `b` in turn.
+template <size_t half, size_t... lane>
+Vector interleave(Vector a, Vector b, std::index_sequence<lane...>) {
+  return __builtin_shufflevector(a, b, (half * width / 2 + lane / 2 + lane % 2 * width)...);
+}
+
+template <size_t half>
+Vector interleave(Vector a, Vector b) {
+  return interleave<half>(a, b, std::make_index_sequence<width>());
+}
+
+float sumOf(Vector value) {
+  UNROLLED for (size_t count = width; count > 1; count /= 2) value =
+      interleave<0>(value, value) + interleave<1>(value, value);
+  return value[0];
+}
+
+template <size_t rows, size_t columns>
+void dotColumns(const Tile& tile, size_t firstColumn) {
+  const float* right = tile.right + firstColumn * tile.rightStride;
+  Vector sums[rows][columns] = {};
+  size_t step = 0;
+  for (; step + width <= tile.depth; step += width) {
+    UNROLLED for (size_t column = 0; column < columns; ++column) {
+      const Vector value = load(right + column * tile.rightStride + step);
+      __builtin_prefetch(right + (column + columns) * tile.rightStride + step);
+      UNROLLED for (size_t row = 0; row < rows; ++row) sums[row][column] +=
+          load(tile.left + row * tile.leftStride + step) * value;
+    }
+  }
+  UNROLLED for (size_t row = 0; row < rows; ++row) {
+    UNROLLED for (size_t column = 0; column < columns; ++column) {
+      float sum = sumOf(sums[row][column]);
+      for (size_t rest = step; rest < tile.depth; ++rest)
+        sum += tile.left[row * tile.leftStride + rest] * right[column * tile.rightStride + rest];
+      float& result = tile.result[row * tile.resultStride + firstColumn + column];
+      result = tile.beta == 0 ? tile.alpha * sum : tile.alpha * sum + tile.beta * result;
+    }
+  }
+}
+
+template <size_t rows>
+void dot(const Tile& tile) {
+  constexpr size_t together = rows <= 2 ? 4 : tileVectors;
+  size_t column = 0;
+  for (; column + together <= tile.columns; column += together)
+    dotColumns<rows, together>(tile, column);
+  for (; column < tile.columns; ++column)
+    dotColumns<rows, 1>(tile, column);
+}
+
+template <typename T>
+void transposeSquare(float* destination, size_t destinationStride, const T* source, size_t sourceStride) {
+  Vector lines[width];
+  UNROLLED for (size_t line = 0; line < width; ++line) lines[line] = load(source + line * sourceStride);
+  UNROLLED for (size_t count = width; count > 1; count /= 2) {
+    Vector mixed[width];
+    UNROLLED for (size_t line = 0; line < width / 2; ++line) {
+      mixed[2 * line] = interleave<0>(lines[line], lines[line + width / 2]);
+      mixed[2 * line + 1] = interleave<1>(lines[line], lines[line + width / 2]);
+    }
+    UNROLLED for (size_t line = 0; line < width; ++line) lines[line] = mixed[line];
+  }
+  UNROLLED for (size_t line = 0; line < width; ++line)
+      store(destination + line * destinationStride, lines[line]);
+}
+
+template <typename T>
+void pack(float* destination, size_t stride, const Block& block) {
+  const auto [data, rows, columns, rowStride, columnStride] = block;
+  const T* source = static_cast<const T*>(data);
+  const size_t wholeColumns = columns - columns % width;
+  size_t wholeRows = 0;
+  if (columnStride == 1) {
+    wholeRows = rows;
+    for (size_t row = 0; row < rows; ++row)
+      for (size_t column = 0; column < wholeColumns; column += width)
+        store(destination + row * stride + column, load(source + row * rowStride + column));
+  } else if (rowStride == 1) {
+    wholeRows = rows - rows % width;
+    for (size_t column = 0; column < wholeColumns; column += width)
+      for (size_t row = 0; row < wholeRows; row += width) {
+        // The next columns are too many streams for the processor to foresee.
+        UNROLLED for (size_t next = width; next < 2 * width; ++next)
+            __builtin_prefetch(source + (column + next) * columnStride + row, 0, 2);
+        transposeSquare(destination + row * stride + column, stride, source + column * columnStride + row,
+                        columnStride);
+      }
+  }
+  for (size_t row = wholeColumns == columns ? wholeRows : 0; row < rows; ++row)
+    for (size_t column = row < wholeRows ? wholeColumns : 0; column < columns; ++column)
+      destination[row * stride + column] = float(source[row * rowStride + column * columnStride]);
+}
+
+template <typename T>
+void unpack(const Block& block, float beta, const float* source, size_t stride) {
+  const auto [data, rows, columns, rowStride, columnStride] = block;
+  for (size_t row = 0; row < rows; ++row, source += stride) {
+    T* line = static_cast<T*>(data) + row * rowStride;
+    for (size_t column = 0; column < columns; ++column) {
+      T& element = line[column * columnStride];
+      element = T(beta == 0 ? source[column] : source[column] + beta * float(element));
+    }
+  }
+}
+
+template <size_t... index>
+constexpr MicroKernels makeKernels(std::index_sequence<index...>) {
+  MicroKernels kernels{.width = width,
+                       .tileColumns = width * tileVectors,
+                       .dot = {dot<1>, dot<2>, dot<3>, dot<4>},
+                       .floats = {pack<float>, unpack<float>},
+                       .halves = {pack<_Float16>, unpack<_Float16>},
+                       .bfloats = {pack<BFloat>, unpack<BFloat>}};
+  ((kernels.tile[index / tileVectors][index % tileVectors] =
+        multiplyTile<index / tileVectors + 1, index % tileVectors + 1>),
+   ...);
+  return kernels;
+}
+
+} // namespace
+
+constinit const MicroKernels INGOT_KERNELS =
+    makeKernels(std::make_index_sequence<MicroKernels::tileRows * tileVectors>());
+
+} // namespace ingot::cpu
