@@ -13,6 +13,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(INGOT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(INGOT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/components.cmake)
 include(cmake/llvm.cmake)
@@ -23,8 +24,12 @@ add_subdirectory(src/runtime)
 add_subdirectory(src/devices)
 add_subdirectory(src/matmul)
 add_subdirectory(bindings/c)
-if(TARGET ingot_frontend)
-  include(cmake/library.cmake)
+include(cmake/library.cmake)
+add_subdirectory(cli)
+include(cmake/install.cmake)
+
+if(INGOT_BUILD_EXAMPLES)
+  add_subdirectory(examples)
 endif()
 
 if(INGOT_BUILD_TESTS)

@@ -1,0 +1,15 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_library(ingot_cli STATIC
+  array.cpp check.cpp command_line.cpp devices.cpp inspect.cpp npy.cpp run.cpp settings.cpp)
+target_include_directories(ingot_cli INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(ingot_cli
+  PUBLIC ingot::ingot fmt::fmt-header-only
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+# These run for microseconds, and build several times sooner unoptimised.
+set_property(SOURCE check.cpp command_line.cpp PROPERTY COMPILE_OPTIONS -O0)
+
+add_executable(ingot_command main.cpp)
+target_link_libraries(ingot_command PRIVATE ingot_cli)
+set_target_properties(ingot_command PROPERTIES OUTPUT_NAME ingot EXPORT_NAME command)

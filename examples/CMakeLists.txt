@@ -1,0 +1,10 @@
+# This folder also builds on its own, against an installed Ingot.
+cmake_minimum_required(VERSION 3.25)
+project(ingot_examples LANGUAGES C CXX)
+if(NOT TARGET ingot::ingot)
+  find_package(ingot REQUIRED)
+endif()
+
+add_executable(add_arrays add_arrays.cpp)
+target_link_libraries(add_arrays PRIVATE ingot::ingot)
+target_compile_definitions(add_arrays PRIVATE EXAMPLES_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
