@@ -12,10 +12,21 @@ inline constexpr uint32_t maxArgumentBytes = 4096;
 
 /// What a launch binds to one parameter. It owns nothing: what it refers to must live until launch() returns.
 ///
-/// Arguments take the indices `[[buffer(0)]]`, `[[buffer(1)]]` and so on in turn, and threadgroup memory
-/// `[[threadgroup(0)]]` and so on, unless at() says otherwise.
+/// Arguments take the indices `[[buffer(0)]]`, `[[buffer(1)]]` and so on in turn, unless at() says otherwise.
+/// Threadgroup memory, textures and samplers each count by themselves in the same way.
 struct Argument {
-  enum class Kind : uint8_t { None, Buffer, Memory, Bytes, Signed, Unsigned, Real, ThreadgroupMemory };
+  enum class Kind : uint8_t {
+    None,
+    Buffer,
+    Memory,
+    Bytes,
+    Signed,
+    Unsigned,
+    Real,
+    ThreadgroupMemory,
+    Texture,
+    Sampler
+  };
   static constexpr uint32_t nextIndex = ~0u;
 
   Kind kind = Kind::None;
@@ -24,6 +35,8 @@ struct Argument {
   uint32_t index = nextIndex;
   union {
     const Buffer* buffer = nullptr;
+    const Texture* texture;
+    const Sampler* sampler;
     /// Of Memory and Bytes.
     const void* data;
     int64_t signedValue;
@@ -39,6 +52,9 @@ struct Argument {
 
   /// The kernel's pointer starts `offset` bytes in. It may reach all of the buffer, below the offset too.
   Argument(const Buffer& buffer, uint64_t offset = 0) : kind(Kind::Buffer), buffer(&buffer), offset(offset) {}
+
+  Argument(const Texture& texture) : kind(Kind::Texture), texture(&texture) {}
+  Argument(const Sampler& sampler) : kind(Kind::Sampler), sampler(&sampler) {}
 
   /// A number becomes the scalar type that the kernel declares, and is refused if it does not fit. Anything
   /// else is passed as its bytes.
@@ -75,7 +91,8 @@ struct Argument {
   Argument at(uint32_t newIndex) const { return with(&Argument::index, newIndex); }
   /// Refuses a kernel that writes to it.
   Argument readOnly(bool value = true) const { return with(&Argument::isReadOnly, value); }
-  /// Takes no index, and lets the kernel reach this buffer or memory by its address, as Metal's useResource.
+  /// Takes no index, and lets the kernel reach this buffer, texture or memory by its address, as Metal's
+  /// useResource.
   Argument asResource() const { return with(&Argument::isResource, true); }
 
 private:

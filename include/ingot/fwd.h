@@ -9,6 +9,8 @@ class Heap;
 class Kernel;
 class Library;
 class Stream;
+class Texture;
+struct Sampler;
 
 // What the handles refer to.
 namespace runtime {
@@ -19,6 +21,7 @@ class Program;
 class Timeline;
 struct Access;
 struct StreamState;
+struct TextureState;
 } // namespace runtime
 
 } // namespace ingot

@@ -15,3 +15,4 @@
 #include <ingot/matmul.h>
 #include <ingot/scalar.h>
 #include <ingot/stream.h>
+#include <ingot/texture.h>

@@ -52,6 +52,8 @@ struct ArgumentInfo {
   /// What the code does, whatever its `const` says. An argument with neither may stay unbound.
   bool isRead = true;
   bool isWritten = true;
+
+  bool isTextureOrSampler() const { return kind == Kind::Texture || kind == Kind::Sampler; }
 };
 
 struct FunctionConstantInfo {

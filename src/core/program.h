@@ -40,6 +40,8 @@ struct Variant {
   std::array<bool, 3> ragged{};
   /// For each of KernelInfo::arguments, the bytes passed by value in the launch block, or 0 for a buffer.
   std::vector<uint32_t> inlineSizes;
+  /// For each texture and sampler in turn, its first four bytes: the pixel format, or the sampler's state.
+  std::vector<uint32_t> modes;
   /// What else the device has established, as bits that its code generator knows. Code that relies on some
   /// facts serves any launch that has those and more.
   uint64_t facts = 0;

@@ -5,7 +5,8 @@ ingot_component(ingot_runtime
   SOURCES
     allocator.cpp binder.cpp buffer.cpp device.cpp disk_cache.cpp environment.cpp event.cpp files.cpp
     geometry.cpp kernel.cpp library.cpp library_file.cpp linked_program.cpp
-    scalar.cpp stream.cpp timeline.cpp trace.cpp
+    pixel_format.cpp scalar.cpp stream.cpp texture.cpp timeline.cpp trace.cpp
   USES ingot_core Threads::Threads)
 target_link_libraries(ingot_runtime PRIVATE nlohmann_json::nlohmann_json)
 set_property(SOURCE device.cpp PROPERTY COMPILE_DEFINITIONS INGOT_VERSION="${PROJECT_VERSION}")
+target_include_directories(ingot_runtime PRIVATE ${PROJECT_SOURCE_DIR}/stdlib)

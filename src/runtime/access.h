@@ -10,6 +10,7 @@ namespace ingot::runtime {
 struct Access {
   static Device& of(const ingot::Device& device) { return *device.device_; }
   static const std::shared_ptr<Memory>& of(const Buffer& buffer) { return buffer.memory_; }
+  static const std::shared_ptr<TextureState>& of(const Texture& texture) { return texture.state_; }
   static const std::shared_ptr<Pipeline>& of(const Kernel& kernel) { return kernel.pipeline_; }
   static const std::shared_ptr<Timeline>& of(const Event& event) { return event.timeline_; }
   static const std::shared_ptr<StreamState>& of(const Stream& stream) { return stream.state_; }

@@ -3,6 +3,7 @@
 #include "core/arithmetic.h"
 #include "runtime/access.h"
 #include "runtime/refuse.h"
+#include "runtime/texture_state.h"
 
 #include <algorithm>
 #include <bit>
@@ -10,6 +11,20 @@
 namespace ingot::runtime {
 
 using Kind = Argument::Kind;
+
+namespace {
+
+/// By ArgumentInfo::Kind.
+constexpr const char* attributeNames[] = {"buffer", "threadgroup", "texture", "sampler"};
+
+ArgumentInfo::Kind parameterKindOf(const Argument& argument) {
+  return argument.kind == Kind::ThreadgroupMemory ? ArgumentInfo::Kind::ThreadgroupMemory
+         : argument.kind == Kind::Texture         ? ArgumentInfo::Kind::Texture
+         : argument.kind == Kind::Sampler         ? ArgumentInfo::Kind::Sampler
+                                                  : ArgumentInfo::Kind::Buffer;
+}
+
+} // namespace
 
 void Binder::Table::add(const Argument& argument) {
   const bool isPositional = argument.index == Argument::nextIndex;
@@ -19,12 +34,12 @@ void Binder::Table::add(const Argument& argument) {
     positionalEnd = std::max(positionalEnd, uint64_t{index} + 1);
   if (index < indexCount) {
     entries[index] = &argument;
-    present |= 1u << index;
+    present[index] = true;
   }
 }
 
 const Argument* Binder::Table::find(uint32_t index) const {
-  if (index >= indexCount || !(present >> index & 1))
+  if (index >= indexCount || !present[index])
     return nullptr;
   const Argument* argument = entries[index];
   const bool isNull = argument->kind == Kind::None || (argument->kind == Kind::Buffer && !*argument->buffer);
@@ -39,19 +54,16 @@ Binder::Binder(const Pipeline& pipeline, std::span<const Argument> arguments, La
            std::size(bound_));
 
   for (const Argument& argument : arguments) {
-    if (!argument.isResource)
-      (argument.kind == Kind::ThreadgroupMemory ? threadgroupMemory_ : buffers_).add(argument);
-    else if (const Resource resource = resourceOf(argument); kernel_.followsAddresses)
-      resources_.push_back(resource);
+    if (argument.isResource)
+      addResource(argument);
+    else
+      tables_[size_t(parameterKindOf(argument))].add(argument);
   }
   checkSurplus();
 
   for (size_t i = 0; i < count; ++i) {
     const ArgumentInfo& parameter = kernel_.arguments[i];
-    const Argument* argument = parameter.kind == ArgumentInfo::Kind::Buffer ? buffers_.find(parameter.index)
-                               : parameter.kind == ArgumentInfo::Kind::ThreadgroupMemory
-                                   ? threadgroupMemory_.find(parameter.index)
-                                   : nullptr;
+    const Argument* argument = tables_[size_t(parameter.kind)].find(parameter.index);
     if (!argument && (parameter.isRead || parameter.isWritten))
       refuse("{} is missing", subject(parameter));
     bound_[i] = argument ? bind(parameter, *argument, numbers_[i]) : BoundArgument{};
@@ -69,20 +81,13 @@ Binder::Binder(const Pipeline& pipeline, std::span<const Argument> arguments, La
 }
 
 void Binder::checkSurplus() const {
-  uint64_t bufferEnd = 0;
-  uint64_t threadgroupEnd = 0;
-  for (const ArgumentInfo& parameter : kernel_.arguments) {
-    if (parameter.kind == ArgumentInfo::Kind::Buffer)
-      bufferEnd = std::max(bufferEnd, uint64_t{parameter.index} + 1);
-    else if (parameter.kind == ArgumentInfo::Kind::ThreadgroupMemory)
-      threadgroupEnd = std::max(threadgroupEnd, uint64_t{parameter.index} + 1);
-  }
-  if (buffers_.positionalEnd > bufferEnd)
-    refuse("kernel '{}' takes {} buffer arguments, but {} were given", kernel_.name, bufferEnd,
-           buffers_.positionalEnd);
-  if (threadgroupMemory_.positionalEnd > threadgroupEnd)
-    refuse("kernel '{}' takes {} threadgroup memory arguments, but {} were given", kernel_.name,
-           threadgroupEnd, threadgroupMemory_.positionalEnd);
+  uint64_t ends[kindCount] = {};
+  for (const ArgumentInfo& parameter : kernel_.arguments)
+    ends[size_t(parameter.kind)] = std::max(ends[size_t(parameter.kind)], uint64_t{parameter.index} + 1);
+  for (size_t kind = 0; kind < kindCount; ++kind)
+    if (tables_[kind].positionalEnd > ends[kind])
+      refuse("kernel '{}' takes {} {} arguments, but {} were given", kernel_.name, ends[kind],
+             attributeNames[kind], tables_[kind].positionalEnd);
 }
 
 BoundArgument Binder::bind(const ArgumentInfo& parameter, const Argument& argument, uint64_t& number) {
@@ -94,6 +99,11 @@ BoundArgument Binder::bind(const ArgumentInfo& parameter, const Argument& argume
     return bindBytes(parameter, argument.data, argument.size);
   case Kind::ThreadgroupMemory:
     return bindThreadgroupMemory(parameter, argument.size);
+  case Kind::Texture:
+    return bindTexture(parameter, argument);
+  case Kind::Sampler:
+    number = argument.sampler->resourceId();
+    return {.bytes = &number, .byteCount = sizeof number, .inlineSize = sizeof number};
   default:
     return bindNumber(parameter, argument, number);
   }
@@ -158,6 +168,27 @@ BoundArgument Binder::bindThreadgroupMemory(const ArgumentInfo& parameter, uint6
   return {.binding = {base, size, 0}};
 }
 
+BoundArgument Binder::bindTexture(const ArgumentInfo& parameter, const Argument& argument) {
+  const TextureState& texture = require(Access::of(*argument.texture), "Texture");
+  if (const std::string mismatch = texture.mismatch(parameter.type); !mismatch.empty())
+    refuse("{} is a {}, but {}", subject(parameter), parameter.type.name, mismatch);
+  const bool isWritable = parameter.type.name.find("write") != std::string::npos;
+  if (argument.isReadOnly && isWritable)
+    refuse("{} is read-only, but is a {}", subject(parameter), parameter.type.name);
+  addResource(Argument(texture.pixels).readOnly(!isWritable));
+  return {.bytes = &texture.record, .byteCount = sizeof texture.record, .inlineSize = sizeof texture.record};
+}
+
+void Binder::addResource(const Argument& argument) {
+  if (argument.kind == Kind::Texture) {
+    TextureState& texture = require(Access::of(*argument.texture), "Texture");
+    addResource(Argument(texture.storedRecord()).readOnly());
+    addResource(Argument(texture.pixels).readOnly(argument.isReadOnly));
+  } else if (const Resource resource = resourceOf(argument); kernel_.followsAddresses) {
+    resources_.push_back(resource);
+  }
+}
+
 Resource Binder::resourceOf(const Argument& argument) const {
   if (argument.kind == Kind::Memory) {
     if (argument.size && !argument.data)
@@ -165,7 +196,7 @@ Resource Binder::resourceOf(const Argument& argument) const {
     return {{reinterpret_cast<uint64_t>(argument.data), argument.size}, nullptr, !argument.isReadOnly};
   }
   if (argument.kind != Kind::Buffer)
-    refuse("kernel '{}': only a buffer or memory can be a resource", kernel_.name);
+    refuse("kernel '{}': only a buffer, a texture or memory can be a resource", kernel_.name);
   const Buffer& buffer = *argument.buffer;
   const Memory& memory = require(Access::of(buffer), "Buffer");
   if (&memory.device != &pipeline_.device)
@@ -181,9 +212,8 @@ void Binder::checkLength(const ArgumentInfo& parameter, uint64_t size) const {
 }
 
 std::string Binder::subject(const ArgumentInfo& parameter) const {
-  constexpr const char* attributes[] = {"buffer", "threadgroup", "texture", "sampler"};
   return fmt::format("kernel '{}': argument '{}' ({} {})", kernel_.name, parameter.name,
-                     attributes[size_t(parameter.kind)], parameter.index);
+                     attributeNames[size_t(parameter.kind)], parameter.index);
 }
 
 } // namespace ingot::runtime

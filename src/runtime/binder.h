@@ -4,6 +4,8 @@
 
 #include <ingot/argument.h>
 
+#include <bitset>
+
 namespace ingot::runtime {
 
 /// Checks a launch's arguments against the kernel's parameters, and holds what the Launch then refers to. It
@@ -14,13 +16,14 @@ public:
   Binder(const Pipeline& pipeline, std::span<const Argument> arguments, Launch& launch);
 
 private:
-  /// Metal has 31 indices for buffers and 31 for threadgroup memory.
-  static constexpr uint32_t indexCount = 32;
+  /// Textures have the most indices; the other kinds have 31 or fewer.
+  static constexpr uint32_t indexCount = 128;
+  static constexpr size_t kindCount = 4;
 
   /// The arguments of one kind, by index.
   struct Table {
     const Argument* entries[indexCount];
-    uint32_t present = 0;
+    std::bitset<indexCount> present;
     uint32_t next = 0;
     /// One past the last index that an argument took by its position.
     uint64_t positionalEnd = 0;
@@ -35,17 +38,19 @@ private:
   BoundArgument bindBytes(const ArgumentInfo& parameter, const void* bytes, uint64_t size) const;
   BoundArgument bindNumber(const ArgumentInfo& parameter, const Argument& argument, uint64_t& number) const;
   BoundArgument bindThreadgroupMemory(const ArgumentInfo& parameter, uint64_t size);
+  BoundArgument bindTexture(const ArgumentInfo& parameter, const Argument& argument);
+  void addResource(const Argument& argument);
   Resource resourceOf(const Argument& argument) const;
   void checkLength(const ArgumentInfo& parameter, uint64_t size) const;
   std::string subject(const ArgumentInfo& parameter) const;
 
   const Pipeline& pipeline_;
   const KernelInfo& kernel_;
-  Table buffers_;
-  Table threadgroupMemory_;
+  /// By ArgumentInfo::Kind.
+  Table tables_[kindCount];
   uint64_t dynamicThreadgroupMemory_ = 0;
-  BoundArgument bound_[2 * indexCount];
-  uint64_t numbers_[2 * indexCount];
+  BoundArgument bound_[indexCount];
+  uint64_t numbers_[indexCount];
   std::vector<Resource> resources_;
 };
 

@@ -89,6 +89,22 @@ private:
   uint32_t threadCount_;
 };
 
+/// Gives every load that starts at a texture's or sampler's record its known first word.
+void foldMode(Argument& record, uint32_t mode) {
+  for (User* user : make_early_inc_range(record.users())) {
+    auto* load = dyn_cast<LoadInst>(user);
+    if (!load || !load->getType()->isIntegerTy() || load->getType()->getIntegerBitWidth() < 32)
+      continue;
+    IRBuilder<> builder(load);
+    Value* known = ConstantInt::get(load->getType(), mode);
+    if (!load->getType()->isIntegerTy(32))
+      known = builder.CreateOr(builder.CreateShl(builder.CreateLShr(builder.Insert(load->clone()), 32), 32),
+                               known);
+    load->replaceAllUsesWith(known);
+    load->eraseFromParent();
+  }
+}
+
 } // namespace
 
 void foldVariant(Function& kernel, const KernelInfo& info, const Variant& variant, const Tuning& tuning) {
@@ -99,6 +115,11 @@ void foldVariant(Function& kernel, const KernelInfo& info, const Variant& varian
         instruction.replaceAllUsesWith(value);
         instruction.eraseFromParent();
       }
+
+  ArrayRef<uint32_t> modes = variant.modes;
+  for (Argument& argument : kernel.args())
+    if (!modes.empty() && info.arguments[argument.getArgNo()].isTextureOrSampler())
+      foldMode(argument, modes.consume_front());
 
   for (Argument& argument : kernel.args())
     if (const uint64_t size = guaranteedSize(info, variant, argument.getArgNo())) {

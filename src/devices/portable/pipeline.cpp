@@ -5,6 +5,8 @@
 #include "runtime/geometry.h"
 
 #include <algorithm>
+#include <cstring>
+#include <ranges>
 
 namespace ingot::portable {
 namespace {
@@ -16,6 +18,19 @@ constexpr std::array<bool, 3> allRagged{true, true, true};
 
 Shape shapeOf(Size size) {
   return {uint32_t(size.x), uint32_t(size.y), uint32_t(size.z)};
+}
+
+/// Variant::modes.
+auto modesOf(const runtime::Launch& launch) {
+  const std::vector<ArgumentInfo>& parameters = (*launch.pipeline)->info.arguments;
+  return std::views::iota(size_t{0}, parameters.size()) |
+         std::views::filter([&](size_t index) { return parameters[index].isTextureOrSampler(); }) |
+         std::views::transform([&](size_t index) {
+           uint32_t mode = 0;
+           if (const void* bytes = launch.arguments[index].bytes)
+             std::memcpy(&mode, bytes, sizeof mode);
+           return mode;
+         });
 }
 
 } // namespace
@@ -44,7 +59,8 @@ Executable& Pipeline::executable(const runtime::Launch& launch, std::array<bool,
       const Variant& variant = node->executable->variant;
       if (variant.threadgroup == shape && variant.ragged == axes && (variant.facts & ~facts) == 0 &&
           std::ranges::equal(variant.inlineSizes, launch.arguments, {}, {},
-                             &runtime::BoundArgument::inlineSize))
+                             &runtime::BoundArgument::inlineSize) &&
+          (variant.modes.empty() || std::ranges::equal(variant.modes, modesOf(launch))))
         return node->executable.get();
     }
     return nullptr;
@@ -60,6 +76,7 @@ Executable& Pipeline::executable(const runtime::Launch& launch, std::array<bool,
   }
   for (const runtime::BoundArgument& argument : launch.arguments)
     variant.inlineSizes.push_back(argument.inlineSize);
+  std::ranges::copy(modesOf(launch), std::back_inserter(variant.modes));
   const Node* newest = newest_;
   variant.facts = newest ? facts & newest->executable->variant.facts : facts;
   return add(variant);

@@ -59,7 +59,9 @@ Value* computeBuiltin(IRBuilder<>& builder, const Builtin& builtin, unsigned axi
 void storeInput(IRBuilder<>& builder, const Input& input, Value* argument, Value* variable) {
   Value* place = builder.CreateConstGEP1_64(builder.getInt8Ty(), variable, input.offset);
   if (!input.builtin) {
-    builder.CreateStore(argument, place);
+    // A sampler is its eight bytes; a texture holds a pointer to its own.
+    const bool isSampler = input.argument.kind == ArgumentInfo::Kind::Sampler;
+    builder.CreateStore(isSampler ? builder.CreateLoad(builder.getInt64Ty(), argument) : argument, place);
     return;
   }
   Type* component = builder.getIntNTy(input.argument.type.scalar == ScalarType::UShort ? 16 : 32);
