@@ -13,6 +13,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(INGOT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(INGOT_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(INGOT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/components.cmake)
@@ -30,6 +31,10 @@ include(cmake/install.cmake)
 
 if(INGOT_BUILD_EXAMPLES)
   add_subdirectory(examples)
+endif()
+
+if(INGOT_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
 endif()
 
 if(INGOT_BUILD_TESTS)
