@@ -1,5 +1,5 @@
 # The components that define the public API.
-set(INGOT_PUBLIC_COMPONENTS ingot_c ingot_matmul ingot_devices ingot_cpu_device ingot_runtime)
+set(INGOT_PUBLIC_COMPONENTS ingot_denoise ingot_tensor ingot_c ingot_matmul ingot_devices ingot_cpu_device ingot_runtime)
 
 # Everything, for linking statically within this build.
 add_library(ingot_static INTERFACE)
