@@ -1,6 +1,8 @@
 // Built-ins of Apple's compiler that shipped kernels call directly, to add overloads of their own.
 #pragma once
 
+#include <metal_simdgroup>
+
 #define __METAL_PRECISE_MATH__ false
 #define __METAL_FAST_MATH__ true
 #define __METAL_MAYBE_FAST_MATH__ __ingot_fast_math()
@@ -74,4 +76,15 @@
 #define __metal_simd_shuffle_up ::metal::simd_shuffle_up
 #define __metal_simd_shuffle_xor ::metal::simd_shuffle_xor
 #define __metal_simd_sum ::metal::simd_sum
-#define __metal_simd_xor ::metal::simd_xor
+#define __metal_simd_xor(value) ::__ingot::__simd_xor_bits(value)
+
+namespace __ingot {
+// Unlike simd_xor, the built-in also takes a float.
+template <class T>
+T __simd_xor_bits(T value) {
+  if constexpr (__is_same(T, float))
+    return as_type<float>(metal::simd_xor(as_type<uint>(value)));
+  else
+    return metal::simd_xor(value);
+}
+} // namespace __ingot

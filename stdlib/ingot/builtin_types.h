@@ -37,7 +37,7 @@ using packed_vec = __ingot::vec<T, N, true>;
   typedef unsigned int uint;                                                                                 \
   typedef unsigned long ulong;                                                                               \
   typedef __bf16 bfloat;                                                                                     \
-  typedef char int8_t;                                                                                       \
+  typedef signed char int8_t;                                                                                \
   typedef short int16_t;                                                                                     \
   typedef int int32_t;                                                                                       \
   typedef long int64_t;                                                                                      \

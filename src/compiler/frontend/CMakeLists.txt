@@ -1,7 +1,7 @@
 # The parser is a component of its own, because the build runs it to precompile the standard library.
 ingot_component(ingot_msl_parser
-  SOURCES attributes.cpp diagnostics.cpp msl_parser.cpp preprocessing.cpp repairs.cpp source_files.cpp
-    standard_library.cpp unsupported.cpp
+  SOURCES attributes.cpp diagnostics.cpp instantiation_hook.cpp msl_parser.cpp preprocessing.cpp repairs.cpp
+    source_files.cpp standard_library.cpp unsupported.cpp
     rewrites/address_spaces.cpp rewrites/declarations.cpp rewrites/expressions.cpp rewrites/literals.cpp
     rewrites/refusals.cpp rewrites/rewrites.cpp rewrites/token_editor.cpp
   USES ingot_core ingot_clang)

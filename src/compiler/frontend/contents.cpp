@@ -1,7 +1,7 @@
 #include "compiler/frontend/contents.h"
 
 #include "compiler/frontend/annotations.h"
-#include "compiler/frontend/diagnostics.h"
+#include "compiler/frontend/msl_parser.h"
 #include "compiler/frontend/restrictions.h"
 #include "compiler/frontend/signature.h"
 #include "compiler/frontend/traversal.h"
@@ -25,7 +25,7 @@ public:
   ContentsReader(ASTContext& context, RestrictionChecker& restrictions)
       : context_(context), restrictions_(restrictions) {}
 
-  Contents read() {
+  Contents read(ArrayRef<SourceLocation> hostNames) {
     readScope(*context_.getTranslationUnitDecl());
     llvm::sort(kernels_, [&](const FunctionDecl* left, const FunctionDecl* right) {
       return context_.getSourceManager().isBeforeInTranslationUnit(placeOf(*left), placeOf(*right));
@@ -37,6 +37,10 @@ public:
       if (!context_.getDiagnostics().hasErrorOccurred())
         readSignature(*kernel);
     }
+    for (const SourceLocation location : hostNames)
+      if (!seenHostNames_.contains(location))
+        error(location,
+              "this name goes to no kernel: the function is not a kernel, or has been instantiated already");
     return std::move(contents_);
   }
 
@@ -114,6 +118,7 @@ private:
 
   std::string hostName(const FunctionDecl& kernel) {
     if (const AnnotateAttr* attribute = findAttribute(kernel, "host_name")) {
+      seenHostNames_.insert(attribute->getLocation());
       const APValue value = argumentValue(*attribute);
       const auto* text = value.isLValue()
                              ? dyn_cast_or_null<StringLiteral>(value.getLValueBase().dyn_cast<const Expr*>())
@@ -131,14 +136,15 @@ private:
   ASTContext& context_;
   RestrictionChecker& restrictions_;
   std::vector<FunctionDecl*> kernels_;
+  llvm::DenseSet<SourceLocation> seenHostNames_;
   llvm::DenseMap<unsigned, std::string> constantsByIndex_;
   Contents contents_;
 };
 
 } // namespace
 
-Contents readContents(ASTContext& context, RestrictionChecker& restrictions) {
-  return ContentsReader(context, restrictions).read();
+Contents readContents(const MslParser& parser, RestrictionChecker& restrictions) {
+  return ContentsReader(parser.context(), restrictions).read(parser.hostNames());
 }
 
 } // namespace ingot::frontend

@@ -6,13 +6,14 @@
 #include <llvm/ADT/StringMap.h>
 
 namespace clang {
-class ASTContext;
+
 class FunctionDecl;
 class VarDecl;
 } // namespace clang
 
 namespace ingot::frontend {
 
+class MslParser;
 class RestrictionChecker;
 
 /// What a source file declares, in its order.
@@ -22,6 +23,6 @@ struct Contents {
 };
 
 /// Also checks each kernel's signature and all code outside templates, reporting to Clang's diagnostics.
-Contents readContents(clang::ASTContext& context, RestrictionChecker& restrictions);
+Contents readContents(const MslParser& parser, RestrictionChecker& restrictions);
 
 } // namespace ingot::frontend

@@ -66,11 +66,9 @@ DiagnosticLog::Entry DiagnosticLog::locate(const clang::SourceManager& sources,
   const clang::PresumedLoc place = sources.getPresumedLoc(location);
   if (place.isInvalid())
     return entry;
-  llvm::StringRef file = place.getFilename();
-  entry.isInLibrary =
-      file.consume_front(SourceFiles::libraryDirectory) || file.consume_front(SourceFiles::includeDirectory);
-  file.consume_front(SourceFiles::headersDirectory);
-  file.consume_front("./");
+
+  const llvm::StringRef file = SourceFiles::shownName(place.getFilename());
+  entry.isInLibrary = SourceFiles::isInLibrary(place.getFilename());
 
   const auto [id, offset] = sources.getDecomposedLoc(location);
   const size_t lineStart = offset - (place.getColumn() - 1);

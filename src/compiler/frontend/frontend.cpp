@@ -57,7 +57,7 @@ struct Parse {
   Parse(llvm::IntrusiveRefCntPtr<SourceFiles> files, const CompileOptions& options, Repairs& repairs)
       : parser(std::move(files), options, repairs), restrictions(options.languageVersion) {
     parser.parse();
-    contents = readContents(parser.context(), restrictions);
+    contents = readContents(parser, restrictions);
     warnings = parser.flushDiagnostics();
   }
 
@@ -153,13 +153,10 @@ PortableKernel TranslationUnit::emit(const std::string& kernelName, const Functi
   return onLargeStack([&] { return state_->emit(kernelName, constants); });
 }
 
-Preprocessed preprocess(const Source& source, const CompileOptions& options, bool lineMarkers) {
-  const llvm::IntrusiveRefCntPtr<SourceFiles> files = openFiles(source, options);
+Preprocessed preprocess(const Source& source, const CompileOptions& options, const PreprocessOptions& style) {
   Repairs repairs;
-  Preprocessed result = {
-      .text = onLargeStack([&] { return MslParser(files, options, repairs).preprocess(lineMarkers); })};
-  result.includedFiles.assign(files->readFromDisk().begin(), files->readFromDisk().end());
-  return result;
+  return onLargeStack(
+      [&] { return MslParser(openFiles(source, options), options, repairs).preprocess(style); });
 }
 
 } // namespace ingot::frontend

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/frontend/preprocessed.h"
 #include "core/program.h"
 
 #include <ingot/options.h>
@@ -26,13 +27,8 @@ private:
   std::unique_ptr<State> state_;
 };
 
-struct Preprocessed {
-  std::string text;
-  /// Every file read from disk.
-  std::vector<Source> includedFiles;
-};
-
 /// Expands includes and macros, into source that compiles to the same kernels. Throws CompileError.
-Preprocessed preprocess(const Source& source, const CompileOptions& options, bool lineMarkers = true);
+Preprocessed preprocess(const Source& source, const CompileOptions& options,
+                        const PreprocessOptions& style = {});
 
 } // namespace ingot::frontend

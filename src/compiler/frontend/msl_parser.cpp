@@ -3,6 +3,7 @@
 #include "compiler/frontend/msl_parser.h"
 
 #include "compiler/frontend/attributes.h"
+#include "compiler/frontend/instantiation_hook.h"
 #include "compiler/frontend/preprocessing.h"
 #include "compiler/frontend/rewrites/rewrites.h"
 #include "compiler/frontend/source_limits.h"
@@ -24,7 +25,7 @@ constexpr const char* fixedArguments[] = {
     "-x", "c++", "-std=c++17", "-fdeclspec", "-fno-rtti", "-fno-threadsafe-statics", "-fno-builtin",
     "-fnative-half-type", "-fnative-half-arguments-and-returns",
     "-ffloat16-excess-precision=none", "-fbfloat16-excess-precision=none", "-ffp-contract=on",
-    "-nostdsysteminc", "-nobuiltininc", "-undef", "-fpch-instantiate-templates", "-disable-pragma-debug-crash",
+    "-nostdsysteminc", "-nobuiltininc",  "-fpch-instantiate-templates", "-disable-pragma-debug-crash",
     // What C++ leaves undefined, and kernels do all the same.
     "-fwrapv", "-fwrapv-pointer", "-fno-finite-loops", "-fno-strict-return", "-relaxed-aliasing",
     "-no-enable-noundef-analysis", 
@@ -51,30 +52,6 @@ std::vector<std::string> variableArguments(const CompileOptions& options, bool i
   return arguments;
 }
 
-/// Stops templates that multiply without going deep.
-class InstantiationLimit final : public clang::ASTConsumer {
-public:
-  InstantiationLimit(clang::DiagnosticsEngine& engine, size_t& count) : engine_(engine), count_(count) {}
-
-  void HandleTagDeclDefinition(clang::TagDecl* declaration) override { count(*declaration); }
-  void HandleCXXImplicitFunctionInstantiation(clang::FunctionDecl* declaration) override {
-    count(*declaration);
-  }
-  void HandleCXXStaticMemberVarInstantiation(clang::VarDecl* declaration) override { count(*declaration); }
-
-private:
-  void count(const clang::Decl& declaration) {
-    if (++count_ != limits::instantiations + 1)
-      return;
-    const std::string message =
-        fmt::format("templates are instantiated more than {} times", limits::instantiations);
-    reportFatalError(engine_, declaration.getLocation(), message);
-  }
-
-  clang::DiagnosticsEngine& engine_;
-  size_t& count_;
-};
-
 } // namespace
 
 MslParser::MslParser(llvm::IntrusiveRefCntPtr<SourceFiles> files, const CompileOptions& options,
@@ -94,6 +71,7 @@ void MslParser::configure(bool isLibrary) {
   clang::DiagnosticOptions defaults;
   clang::DiagnosticsEngine argumentErrors(clang::DiagnosticIDs::create(), defaults, &log_, false);
   clang::CompilerInvocation::CreateFromArgs(*invocation, arguments, argumentErrors);
+  invocation->getPreprocessorOpts().UsePredefines = isLibrary; // users get them precompiled
   invocation->getLangOpts().Half = true;
   // The library's members deduce `this`, to keep their object's address space. They then work from C++17.
   invocation->getLangOpts().CPlusPlus23 = isLibrary;
@@ -112,7 +90,9 @@ void MslParser::configure(bool isLibrary) {
   if (isLibrary) {
     preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(),
                                                      preprocessor.getLangOpts());
-    preprocessor.setPredefines(preprocessor.getPredefines() + predefines(options_));
+    preprocessor.setPredefines(preprocessor.getPredefines() +
+                               "#undef __CUDA_ARCH__\n#undef __NVPTX__\n#undef __PTX__\n" +
+                               predefines(options_));
   } else {
     compiler_->createPCHExternalASTSource(SourceFiles::precompiledHeaderPath,
                                           clang::DisableValidationForModuleKind::All, false, nullptr, false);
@@ -132,6 +112,7 @@ void MslParser::parseTokens(bool isLibrary) {
   // The parser brings the handlers of `#pragma unroll` and the like, so it comes before the preprocessing.
   parser_ = std::make_unique<clang::Parser>(preprocessor, sema, /*SkipFunctionBodies=*/false);
   addMetalPragmas(preprocessor);
+  hookInstantiations(sema, instantiations_);
 
   clang::Token token;
   try {
@@ -145,6 +126,7 @@ void MslParser::parseTokens(bool isLibrary) {
   if (!compiler_->getDiagnostics().hasErrorOccurred()) {
     TokenEditor editor(preprocessor, std::move(tokens_));
     rewriteTokens(editor, repairs_, isLibrary);
+    hostNames_ = findInstantiatedHostNames(editor);
     tokens_ = std::move(editor).finish();
   }
   if (compiler_->getDiagnostics().hasErrorOccurred())
@@ -168,25 +150,27 @@ void MslParser::parseTokens(bool isLibrary) {
 
 void MslParser::parse() {
   configure(/*isLibrary=*/false);
-  compiler_->setASTConsumer(
-      std::make_unique<InstantiationLimit>(compiler_->getDiagnostics(), instantiations_));
+  compiler_->setASTConsumer(std::make_unique<clang::ASTConsumer>());
   parseTokens(/*isLibrary=*/false);
 }
 
-std::string MslParser::preprocess(bool lineMarkers) {
+Preprocessed MslParser::preprocess(const PreprocessOptions& style) {
   configure(/*isLibrary=*/false);
   clang::PreprocessorOutputOptions output;
   output.ShowCPP = true;
-  output.ShowLineMarkers = lineMarkers;
-  std::string text;
-  llvm::raw_string_ostream stream(text);
+  output.ShowLineMarkers = style.lineMarkers;
+  output.ShowComments = style.comments;
+  // Ingot has the library without it, but whoever reads the text next may not.
+  Preprocessed result = {.text = "#include <metal_stdlib>\n"};
+  recordIncludes(compiler_->getPreprocessor(), result.includes);
+  llvm::raw_string_ostream stream(result.text);
   try {
     clang::DoPrintPreprocessedInput(compiler_->getPreprocessor(), &stream, output);
   } catch (const PreprocessingStopped&) {
-    text.clear();
+    result.text.clear();
   }
-  flushDiagnostics();
-  return text;
+  result.warnings = flushDiagnostics();
+  return result;
 }
 
 std::pair<std::string, std::set<std::string>> MslParser::precompile() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/frontend/diagnostics.h"
+#include "compiler/frontend/preprocessed.h"
 #include "compiler/frontend/source_files.h"
 
 #include <clang/Lex/Token.h>
@@ -28,12 +29,14 @@ public:
   ~MslParser();
 
   void parse();
-  std::string preprocess(bool lineMarkers);
+  Preprocessed preprocess(const PreprocessOptions& style);
   /// Parses the source as the standard library. Gives the precompiled header and the files that it holds.
   std::pair<std::string, std::set<std::string>> precompile();
 
   // After parse():
   clang::ASTContext& context() const;
+  /// Where each `template [[host_name(...)]]` stands.
+  const std::vector<clang::SourceLocation>& hostNames() const { return hostNames_; }
   /// Gives a body to a kernel from a template, and to all that it uses. Clang reports a broken template only
   /// once, so after an error here the parser must not be used again.
   void instantiate(clang::FunctionDecl& kernel);
@@ -50,6 +53,7 @@ private:
   Repairs& repairs_;
   DiagnosticLog log_;
   size_t instantiations_ = 0;
+  std::vector<clang::SourceLocation> hostNames_;
   std::vector<clang::Token> tokens_;
   std::unique_ptr<clang::CompilerInstance> compiler_;
   std::unique_ptr<clang::Parser> parser_;

@@ -1,6 +1,7 @@
 #include "compiler/frontend/preprocessing.h"
 
 #include "compiler/frontend/diagnostics.h"
+#include "compiler/frontend/source_files.h"
 #include "compiler/frontend/source_limits.h"
 
 #include <clang/Basic/CharInfo.h>
@@ -57,6 +58,29 @@ public:
   }
 };
 
+class IncludeRecorder final : public clang::PPCallbacks {
+public:
+  IncludeRecorder(const clang::SourceManager& sources, std::vector<Include>& includes)
+      : sources_(sources), includes_(includes) {}
+
+  void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason, clang::SrcMgr::CharacteristicKind,
+                        clang::FileID, clang::SourceLocation) override {
+    if (reason == LexedFileChangeReason::ExitFile) {
+      --depth_;
+      return;
+    }
+    const clang::OptionalFileEntryRef entry = sources_.getFileEntryRefForID(file);
+    if (entry && depth_ > 0 && !SourceFiles::isInLibrary(entry->getName()))
+      includes_.push_back({depth_, SourceFiles::shownName(entry->getName()).str()});
+    ++depth_;
+  }
+
+private:
+  const clang::SourceManager& sources_;
+  std::vector<Include>& includes_;
+  unsigned depth_ = 0;
+};
+
 } // namespace
 
 std::string predefines(const CompileOptions& options) {
@@ -83,6 +107,10 @@ std::string predefines(const CompileOptions& options) {
 void addMetalPragmas(clang::Preprocessor& preprocessor) {
   preprocessor.AddPragmaHandler("METAL", new FloatingPointPragma);
   preprocessor.AddPragmaHandler("METAL", new clang::EmptyPragmaHandler("internals"));
+}
+
+void recordIncludes(clang::Preprocessor& preprocessor, std::vector<Include>& includes) {
+  preprocessor.addPPCallbacks(std::make_unique<IncludeRecorder>(preprocessor.getSourceManager(), includes));
 }
 
 void limitPreprocessing(clang::Preprocessor& preprocessor) {

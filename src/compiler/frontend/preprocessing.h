@@ -1,5 +1,7 @@
 #pragma once
 
+#include "compiler/frontend/preprocessed.h"
+
 #include <ingot/options.h>
 
 namespace clang {
@@ -13,6 +15,8 @@ std::string predefines(const CompileOptions& options);
 
 /// Teaches `#pragma METAL`.
 void addMetalPragmas(clang::Preprocessor& preprocessor);
+
+void recordIncludes(clang::Preprocessor& preprocessor, std::vector<Include>& includes);
 
 struct PreprocessingStopped {};
 

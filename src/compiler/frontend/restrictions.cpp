@@ -3,6 +3,7 @@
 #include "compiler/frontend/annotations.h"
 #include "compiler/frontend/diagnostics.h"
 #include "compiler/frontend/traversal.h"
+#include "compiler/frontend/type_reflection.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
@@ -47,6 +48,19 @@ void checkConversion(ASTContext& context, const CastExpr& conversion) {
            to->isBFloat16Type() && !operand.isEvaluatable(context))
     reportError(context.getDiagnostics(), conversion.getExprLoc(),
                 "a float converts to bfloat only by an explicit cast");
+}
+
+// `float4(1, 2, 3)`. The library has such constructors for lists in braces, which may be short.
+void checkComponentCount(ASTContext& context, const CXXConstructExpr& construction) {
+  const unsigned count = construction.getNumArgs();
+  if (count < 2 || construction.isListInitialization() ||
+      kindOf(construction.getType()) != TypeInfo::Kind::Vector ||
+      !llvm::all_of(
+          construction.arguments(), [](const Expr* argument) { return argument->getType()->isScalarType(); }))
+    return;
+  if (const TypeInfo type = reflectType(context, construction.getType()); count != type.count)
+    reportError(context.getDiagnostics(), construction.getExprLoc(),
+                fmt::format("{} needs {} components, but {} are given", type.name, type.count, count));
 }
 
 void checkVariable(const VarDecl& variable) {
@@ -111,6 +125,8 @@ void RestrictionChecker::check(DeclaratorDecl& definition) {
       checkConversion(context, *conversion);
     } else if (const auto* call = dyn_cast<CallExpr>(&statement)) {
       checkCall(context, *call);
+    } else if (const auto* construction = dyn_cast<CXXConstructExpr>(&statement)) {
+      checkComponentCount(context, *construction);
     } else if (const auto* declarations = dyn_cast<DeclStmt>(&statement)) {
       for (const Decl* declaration : declarations->decls())
         if (const auto* variable = dyn_cast<VarDecl>(declaration))

@@ -44,6 +44,16 @@ private:
 
 } // namespace
 
+bool SourceFiles::isInLibrary(llvm::StringRef path) {
+  return path.starts_with(libraryDirectory) || path.starts_with(includeDirectory);
+}
+
+llvm::StringRef SourceFiles::shownName(llvm::StringRef path) {
+  for (const llvm::StringRef directory : {libraryDirectory, includeDirectory, headersDirectory})
+    path.consume_front(directory);
+  return llvm::sys::path::remove_leading_dotslash(path);
+}
+
 SourceFiles::SourceFiles(const Source& source, const CompileOptions& options, const StandardLibrary& library)
     : ProxyFileSystem(llvm::vfs::getRealFileSystem()),
       mainPath_(source.path.empty() ? "program_source" : source.path) {

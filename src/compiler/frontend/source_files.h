@@ -24,6 +24,10 @@ public:
   static constexpr llvm::StringLiteral headersDirectory = "/<ingot>/headers/";
   static constexpr llvm::StringLiteral precompiledHeaderPath = "/<ingot>/stdlib.pch";
 
+  static bool isInLibrary(llvm::StringRef path);
+  /// The path without the made-up directories above.
+  static llvm::StringRef shownName(llvm::StringRef path);
+
   SourceFiles(const Source& source, const CompileOptions& options, const StandardLibrary& library);
 
   const std::string& mainPath() const { return mainPath_; }

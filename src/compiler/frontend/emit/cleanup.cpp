@@ -91,7 +91,7 @@ void removeClangArtifacts(Module& module) {
       function.removeFnAttr(attribute);
     // Code without lines takes that of its call when it is inlined, so a report names the user's line.
     if (const DISubprogram* subprogram = function.getSubprogram();
-        subprogram && subprogram->getFilename().starts_with(SourceFiles::libraryDirectory))
+        subprogram && SourceFiles::isInLibrary(subprogram->getFilename()))
       stripDebugInfo(function);
   }
   for (GlobalObject& object : module.global_objects()) {

@@ -164,4 +164,15 @@ void deferKernelInstantiations(TokenEditor& tokens) {
       tokens.wrap(index, index, "extern", "");
 }
 
+// Clang passes over a repeated `extern template` in silence, so these are compared with the kernels it
+// declares.
+std::vector<clang::SourceLocation> findInstantiatedHostNames(const TokenEditor& tokens) {
+  std::vector<clang::SourceLocation> locations;
+  for (size_t index = 0; index < tokens.size(); ++index)
+    if (tokens[index].is(tok::kw_template) && tokens.opensAttribute(index + 1) &&
+        tokens.identifier(index + 3) == "host_name")
+      locations.push_back(tokens[index + 3].getLocation());
+  return locations;
+}
+
 } // namespace ingot::frontend

@@ -1,5 +1,6 @@
 // What these rewrites insert is defined in <ingot/language.h>.
 #include "compiler/frontend/rewrites/rewrites.h"
+#include "compiler/frontend/swizzle.h"
 
 #include <llvm/ADT/DenseMap.h>
 
@@ -60,19 +61,6 @@ bool isUsedAsPlace(const TokenEditor& tokens, size_t question) {
   return tokens[before - 2].is(tok::amp);
 }
 
-// Where each letter of a swizzle points, or nothing if the word is not one.
-std::string swizzleComponents(llvm::StringRef word) {
-  for (const llvm::StringRef letters : {"xyzw", "rgba"}) {
-    if (word.size() > 4 || word.find_first_not_of(letters) != llvm::StringRef::npos)
-      continue;
-    std::string components;
-    for (const char letter : word)
-      components += static_cast<char>(letters.find(letter));
-    return components;
-  }
-  return {};
-}
-
 } // namespace
 
 // `c ? p[i] : v`. Clang finds no common type for objects of a class in two address spaces.
@@ -111,13 +99,13 @@ void composeSwizzles(TokenEditor& tokens, const Repairs& repairs) {
   for (size_t index = 0; index < tokens.size(); ++index) {
     if (!repairs.assignments.contains(tokens[index].getLocation()) || tokens[index - 2].isNot(tok::period))
       continue;
-    const std::string inner = swizzleComponents(tokens.identifier(index - 3));
-    const std::string outer = swizzleComponents(tokens.identifier(index - 1));
+    const std::vector<size_t> inner = swizzleComponents(tokens.identifier(index - 3));
+    const std::vector<size_t> outer = swizzleComponents(tokens.identifier(index - 1));
     if (outer.empty() || llvm::any_of(outer, [&](size_t component) { return component >= inner.size(); }))
       continue;
     std::string composed;
     for (const size_t component : outer)
-      composed += "xyzw"[static_cast<size_t>(inner[component])];
+      composed += "xyzw"[inner[component]];
     tokens.replace(index - 3, composed);
     tokens.erase(index - 2, index - 1);
   }

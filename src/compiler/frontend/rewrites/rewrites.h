@@ -24,6 +24,7 @@ void dropGraphicsFunctions(TokenEditor& tokens);
 void rewriteKernelKeyword(TokenEditor& tokens);
 void rewriteAttributes(TokenEditor& tokens);
 void deferKernelInstantiations(TokenEditor& tokens);
+std::vector<clang::SourceLocation> findInstantiatedHostNames(const TokenEditor& tokens);
 
 // literals.cpp
 void rewriteNumbers(TokenEditor& tokens);
