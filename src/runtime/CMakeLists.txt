@@ -8,5 +8,5 @@ ingot_component(ingot_runtime
     pixel_format.cpp scalar.cpp stream.cpp texture.cpp timeline.cpp trace.cpp
   USES ingot_core Threads::Threads)
 target_link_libraries(ingot_runtime PRIVATE nlohmann_json::nlohmann_json)
-set_property(SOURCE device.cpp PROPERTY COMPILE_DEFINITIONS INGOT_VERSION="${PROJECT_VERSION}")
 target_include_directories(ingot_runtime PRIVATE ${PROJECT_SOURCE_DIR}/stdlib)
+target_compile_definitions(ingot_runtime PRIVATE INGOT_VERSION="${PROJECT_VERSION}")

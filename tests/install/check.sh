@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Installs the build in $2, moves the installation, and uses it as the docs say. $1 is the source tree.
+set -euo pipefail
+examples=$1/examples
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export INGOT_CACHE_DIR=$work/cache
+
+cmake --install "$2" --prefix "$work/first"
+mv "$work/first" "$work/prefix"
+
+echo "The command finds its library."
+[[ $("$work/prefix/bin/ingot" run "$examples/add_arrays.metal" 1,2 10,10) == "result = [11, 12]" ]]
+
+echo "The library exports nothing of LLVM's, Clang's or fmt's."
+symbols=$(nm --dynamic --defined-only --demangle "$(find "$work/prefix" -name libingot.so)")
+if grep -E 'llvm|LLVM|clang|fmt::' <<<"$symbols"; then exit 1; fi
+
+echo "CMake finds the package."
+cmake -S "$examples" -B "$work/build" -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix"
+cmake --build "$work/build" --target add_arrays
+[[ $("$work/build/add_arrays") == "11 12 13 14"* ]]
+
+echo "pkg-config finds it, for g++ and C++17."
+PKG_CONFIG_PATH=$(dirname "$(find "$work/prefix" -name ingot.pc)")
+export PKG_CONFIG_PATH
+read -ra flags < <(pkg-config --cflags --libs ingot)
+g++ -std=c++17 -Wall -Wextra -Werror -DEXAMPLES_DIR="\"$examples\"" "$examples/add_arrays.cpp" "${flags[@]}" -o "$work/add"
+[[ $("$work/add") == "11 12 13 14"* ]]

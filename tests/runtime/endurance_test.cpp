@@ -1,0 +1,52 @@
+#include "support/device_test.h"
+
+#include <fstream>
+
+#include <malloc.h>
+#include <unistd.h>
+
+namespace ingot::test {
+namespace {
+
+INGOT_DEVICE_SUITE(Endurance);
+
+int64_t residentBytes() {
+  malloc_trim(0);
+  int64_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * getpagesize();
+}
+
+/// How much memory grows over `count` calls, after the first tenth has filled the pools and caches.
+int64_t growthOver(int count, const std::function<void(int)>& function) {
+  int64_t before = 0;
+  for (int i = 0; i < count; ++i) {
+    if (i == count / 10)
+      before = residentBytes();
+    function(i);
+  }
+  return residentBytes() - before;
+}
+
+TEST_P(Endurance, AMillionLaunchesWithoutAWaitTakeNoMoreMemory) {
+  const Kernel count = kernel("kernel void count(device int* n, constant int& step) { *n += step; }");
+  const Buffer n = zeros<int>(1);
+  EXPECT_LT(growthOver(1'000'000, [&](int i) { stream.launch(count, 1, n, i % 2); }), 4 << 20);
+  EXPECT_EQ(read<int>(n)[0], 500'000);
+}
+
+TEST_P(Endurance, TenThousandLibrariesTakeNoMoreMemory) {
+  const ScopedVariable noDiskCache("INGOT_CACHE_SIZE", "0");
+  const Buffer n = zeros<int>(1);
+  const auto makeAndSometimesRun = [&](int i) {
+    const Library made(device, "kernel void set(device int* n) { *n = " + std::to_string(i) + "; }");
+    if (i % 100 == 99) {
+      stream.launch(made.kernel("set"), 1, n);
+      ASSERT_EQ(read<int>(n)[0], i);
+    }
+  };
+  EXPECT_LT(growthOver(10'000, makeAndSometimesRun), 4 << 20);
+}
+
+} // namespace
+} // namespace ingot::test
