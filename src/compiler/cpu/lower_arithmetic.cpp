@@ -56,6 +56,13 @@ private:
     return CreateTrunc(CreateLShr(rounded, 16), getInt16Ty());
   }
 
+  /// `decoded`, but a subnormal float where `half` is subnormal.
+  Value* keepSubnormal(Value* decoded, Value* half) {
+    Value* bits = CreateSExt(bitsOf(half), getInt32Ty());
+    return CreateSelect(CreateIsNull(CreateAnd(bits, 0x7c00)),
+                        CreateBitCast(CreateAnd(bits, 0x800003ff), getFloatTy()), decoded);
+  }
+
   Value* moveBits() {
     if (auto* load = dyn_cast<LoadInst>(&instruction_)) {
       Instruction* copy = load->clone();
@@ -90,6 +97,9 @@ private:
 
     if (isa<FPExtInst, FPTruncInst>(instruction_))
       return operands[0];
+    if (call && call->getIntrinsicID() == Intrinsic::is_fpclass &&
+        call->getArgOperand(0)->getType()->isHalfTy())
+      operands[0] = keepSubnormal(operands[0], call->getArgOperand(0));
     if (call)
       return CreateIntrinsic(type, call->getIntrinsicID(), operands,
                              isa<FPMathOperator>(call) ? call : nullptr);
