@@ -30,6 +30,7 @@ void addCompileOptions(CLI::App& command, CompileSettings& settings) {
   command.add_flag("!--no-bounds-checks", options.boundsChecks, "Leave out the bounds checks");
   command.add_flag("--sanitize", options.sanitize, "Report races and other faults (on the CPU)");
   command.add_flag("-g,--debug-info", options.debugInfo, "Keep source lines, for a debugger");
+  command.add_flag("--logging", options.logging, "Print what kernels pass to os_log");
 }
 
 /// Adds a command, which leaves its exit status in `status`.

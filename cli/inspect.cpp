@@ -16,7 +16,7 @@ void printMembers(const TypeInfo& type, size_t indent) {
 }
 
 void printArgument(const ArgumentInfo& argument) {
-  constexpr const char* attributes[] = {"buffer", "threadgroup", "texture", "sampler"};
+  constexpr const char* attributes[] = {"buffer", "threadgroup", "texture", "sampler", "log"};
   constexpr const char* uses[] = {"unused", "read", "written", "read, written"};
   std::string type = argument.type.name;
   if (argument.kind == ArgumentInfo::Kind::Buffer || argument.kind == ArgumentInfo::Kind::ThreadgroupMemory) {

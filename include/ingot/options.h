@@ -22,6 +22,8 @@ struct CompileOptions {
   bool sanitize = false;
   /// Keep source lines in the machine code, for a debugger.
   bool debugInfo = false;
+  /// Print what kernels pass to `os_log` on standard error, as Apple's `-fmetal-enable-logging`.
+  bool logging = false;
   /// If given, it stands in for the disk: all that Library::includedFiles() gave for the same source and
   /// options.
   std::optional<std::map<std::string, std::string>> files;

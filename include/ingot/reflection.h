@@ -38,7 +38,8 @@ struct Member {
 
 /// A kernel parameter that the host binds. Each kind has its own range of indices.
 struct ArgumentInfo {
-  enum class Kind { Buffer, ThreadgroupMemory, Texture, Sampler };
+  /// A kernel that prints has a Log as its last argument, which Ingot binds itself.
+  enum class Kind { Buffer, ThreadgroupMemory, Texture, Sampler, Log };
 
   std::string name;
   Kind kind = Kind::Buffer;

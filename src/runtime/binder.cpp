@@ -15,7 +15,7 @@ using Kind = Argument::Kind;
 namespace {
 
 /// By ArgumentInfo::Kind.
-constexpr const char* attributeNames[] = {"buffer", "threadgroup", "texture", "sampler"};
+constexpr const char* attributeNames[] = {"buffer", "threadgroup", "texture", "sampler", "log"};
 
 ArgumentInfo::Kind parameterKindOf(const Argument& argument) {
   return argument.kind == Kind::ThreadgroupMemory ? ArgumentInfo::Kind::ThreadgroupMemory
@@ -46,7 +46,8 @@ const Argument* Binder::Table::find(uint32_t index) const {
   return isNull ? nullptr : argument;
 }
 
-Binder::Binder(const Pipeline& pipeline, std::span<const Argument> arguments, Launch& launch)
+Binder::Binder(const Pipeline& pipeline, std::span<const Argument> arguments, const Argument& log,
+               Launch& launch)
     : pipeline_(pipeline), kernel_(pipeline.info) {
   const size_t count = kernel_.arguments.size();
   if (count > std::size(bound_))
@@ -60,6 +61,7 @@ Binder::Binder(const Pipeline& pipeline, std::span<const Argument> arguments, La
       tables_[size_t(parameterKindOf(argument))].add(argument);
   }
   checkSurplus();
+  tables_[size_t(ArgumentInfo::Kind::Log)].add(log);
 
   for (size_t i = 0; i < count; ++i) {
     const ArgumentInfo& parameter = kernel_.arguments[i];

@@ -12,13 +12,13 @@ namespace ingot::runtime {
 /// lives on the stack, and allocates only for a kernel that follows addresses.
 class Binder {
 public:
-  /// Throws ArgumentError.
-  Binder(const Pipeline& pipeline, std::span<const Argument> arguments, Launch& launch);
+  /// Throws ArgumentError. `log` is for a kernel that prints.
+  Binder(const Pipeline& pipeline, std::span<const Argument> arguments, const Argument& log, Launch& launch);
 
 private:
   /// Textures have the most indices; the other kinds have 31 or fewer.
   static constexpr uint32_t indexCount = 128;
-  static constexpr size_t kindCount = 4;
+  static constexpr size_t kindCount = 5;
 
   /// The arguments of one kind, by index.
   struct Table {

@@ -1,5 +1,6 @@
 #include "runtime/binder.h"
 #include "runtime/geometry.h"
+#include "runtime/kernel_log.h"
 #include "runtime/stream_state.h"
 
 namespace ingot {
@@ -39,8 +40,11 @@ void Stream::dispatch(const Kernel& kernel, const Grid& grid, const Argument* ar
 
   runtime::Launch launch{.pipeline = &Access::of(kernel)};
   runtime::setGeometry(launch, pipeline.info, grid);
-  const runtime::Binder binder(pipeline, {arguments, count}, launch);
+  const Buffer log = runtime::writesLog(pipeline.info) ? Buffer(device(), runtime::kernelLogSize) : Buffer();
+  const runtime::Binder binder(pipeline, {arguments, count}, log, launch);
   state.submit(Category::Launch, pipeline.info.name, [&] { state.queue->launch(launch); });
+  if (log)
+    enqueue([log, name = pipeline.info.name] { runtime::printKernelLog(name, log); });
 }
 
 void Stream::copy(const Buffer& destination, const Buffer& source) const {

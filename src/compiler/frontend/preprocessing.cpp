@@ -91,6 +91,8 @@ std::string predefines(const CompileOptions& options) {
   text += options.languageVersion >= 310 ? "#define __HAVE_BFLOAT__ 1\n" : "#undef __HAVE_BFLOAT__\n";
   if (options.fastMath)
     text += fmt::format("#define __FAST_MATH__ 1\n#pragma {}\n", fastArithmetic.data());
+  if (options.logging)
+    text += "#define __INGOT_LOGGING__ 1\n";
   text += "# 1 \"<defines>\"\n";
   for (const auto& [name, value] : options.defines) {
     const std::string definition = name + " " + value;

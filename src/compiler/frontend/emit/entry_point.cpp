@@ -139,6 +139,16 @@ CallInst* callKernel(IRBuilder<>& builder, Function& kernel, DenseMap<Value*, Va
   return call;
 }
 
+void passLogBuffer(Function& primitive, Function& entry) {
+  inlineAllCalls(entry);
+  for (User* user : make_early_inc_range(primitive.users())) {
+    if (auto* call = dyn_cast<CallInst>(user); call && call->getFunction() == &entry) {
+      call->replaceAllUsesWith(entry.getArg(entry.arg_size() - 1));
+      call->eraseFromParent();
+    }
+  }
+}
+
 } // namespace
 
 std::vector<ArgumentInfo> defineEntryPoint(GeneratedKernel& kernel, const std::string& kernelName) {
@@ -151,6 +161,11 @@ std::vector<ArgumentInfo> defineEntryPoint(GeneratedKernel& kernel, const std::s
       continue;
     arguments.push_back(input.argument);
     pointers.push_back(PointerType::get(context, input.addressSpace));
+  }
+  Function* logBuffer = kernel.module->getFunction("__ingot_log_buffer");
+  if (logBuffer) {
+    arguments.push_back({.name = "os_log", .kind = ArgumentInfo::Kind::Log});
+    pointers.push_back(logBuffer->getReturnType());
   }
   if (GlobalValue* namesake = kernel.module->getNamedValue(entryName))
     namesake->setName("user_kernel");
@@ -186,6 +201,8 @@ std::vector<ArgumentInfo> defineEntryPoint(GeneratedKernel& kernel, const std::s
   };
   storeEach(false);
   storeEach(true);
+  if (logBuffer)
+    passLogBuffer(*logBuffer, *entry);
   for (auto [pointer, argument] : zip(entry->args(), arguments))
     pointer.setName(argument.name);
   return arguments;
