@@ -26,7 +26,8 @@ public:
       : settings_(settings), device_(chooseDevice(settings)), stream_(device_), words_(settings.words),
         kernel_(chooseKernel()) {
     for (const ArgumentInfo& info : kernel_.info().arguments)
-      parameters_.push_back({info});
+      if (info.kind != ArgumentInfo::Kind::Log)
+        parameters_.push_back({info});
   }
 
   void execute() {

@@ -24,7 +24,7 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view magic = "\x89INGOT\r\n";
 constexpr uint32_t formatVersion = 1;
-constexpr uint32_t fastMathFlag = 1, debugInfoFlag = 2;
+constexpr uint32_t fastMathFlag = 1, debugInfoFlag = 2, loggingFlag = 4;
 
 /// A .metallib, and the two beginnings of LLVM bitcode that an .air file may have.
 bool isApples(std::string_view bytes) {
@@ -55,7 +55,8 @@ struct Writer {
     write(unit.path);
     write(unit.source);
     write(uint32_t{options.languageVersion});
-    write((options.fastMath ? fastMathFlag : 0) | (options.debugInfo ? debugInfoFlag : 0));
+    write((options.fastMath ? fastMathFlag : 0) | (options.debugInfo ? debugInfoFlag : 0) |
+          (options.logging ? loggingFlag : 0));
     writeList(options.defines);
     writeList(options.includeDirs);
     writeList(options.headers);
@@ -118,9 +119,10 @@ public:
     CompileOptions& options = unit.options;
     options.languageVersion = number<uint32_t>();
     const auto flags = number<uint32_t>();
-    if (flags & ~(fastMathFlag | debugInfoFlag))
+    if (flags & ~(fastMathFlag | debugInfoFlag | loggingFlag))
       fail(fmt::format("it has the unknown flags {}", flags));
     options.fastMath = flags & fastMathFlag;
+    options.logging = flags & loggingFlag;
     options.debugInfo = flags & debugInfoFlag;
     options.defines = map();
     options.includeDirs = list();

@@ -51,6 +51,7 @@ private:
       const LibraryFile::Unit& unit = file_.units()[index];
       CompileOptions options = unit.options;
       options.fastMath |= options_.fastMath;
+      options.logging |= options_.logging;
       options.debugInfo |= options_.debugInfo;
       options.boundsChecks = options_.boundsChecks;
       options.sanitize = options_.sanitize;
