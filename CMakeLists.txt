@@ -29,6 +29,7 @@ add_subdirectory(src/denoise)
 add_subdirectory(bindings/c)
 include(cmake/library.cmake)
 add_subdirectory(cli)
+include(cmake/metal_library.cmake)
 include(cmake/install.cmake)
 
 if(INGOT_BUILD_EXAMPLES)

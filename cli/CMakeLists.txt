@@ -2,8 +2,9 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_library(ingot_cli STATIC
-  array.cpp check.cpp command_line.cpp devices.cpp inspect.cpp npy.cpp run.cpp settings.cpp)
-target_include_directories(ingot_cli INTERFACE ${PROJECT_SOURCE_DIR})
+  array.cpp check.cpp command_line.cpp devices.cpp files.cpp inspect.cpp npy.cpp run.cpp settings.cpp
+  build_tools/flags.cpp build_tools/metal.cpp)
+target_include_directories(ingot_cli PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(ingot_cli
   PUBLIC ingot::ingot fmt::fmt-header-only
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
@@ -11,5 +12,12 @@ target_link_libraries(ingot_cli
 set_property(SOURCE check.cpp command_line.cpp PROPERTY COMPILE_OPTIONS -O0)
 
 add_executable(ingot_command main.cpp)
+add_executable(ingot::command ALIAS ingot_command)
 target_link_libraries(ingot_command PRIVATE ingot_cli)
 set_target_properties(ingot_command PROPERTIES OUTPUT_NAME ingot EXPORT_NAME command)
+
+# The stand-ins for Apple's tools, in a folder of their own, laid out as they are installed.
+set(tools ${PROJECT_BINARY_DIR}/libexec/ingot)
+configure_file(build_tools/xcrun.in ${tools}/xcrun @ONLY)
+file(CREATE_LINK xcrun ${tools}/metal SYMBOLIC)
+file(CREATE_LINK xcrun ${tools}/metallib SYMBOLIC)

@@ -121,14 +121,18 @@ int main(int argc, char** argv) {
   addCheck(app, status);
   addInspect(app, status);
   app.add_subcommand("devices", "List the devices")->callback([&] { status = devices(); });
+  app.add_subcommand("metal", "Build a library file from source, with the flags of Apple's compiler");
+  app.add_subcommand("metallib", "Link library files into one");
 
   try {
-    app.parse(argc, argv);
-    if (app.get_subcommands().empty()) {
+    // These two read their flags themselves.
+    if (const std::string_view name = argc > 1 ? argv[1] : ""; name == "metal" || name == "metallib") {
+      status = metal(std::vector<std::string>(argv + 2, argv + argc), name == "metallib");
+    } else if (app.parse(argc, argv); app.get_subcommands().empty()) {
       fmt::print(stderr, "{}", app.help());
       return misuse;
     }
-    if (std::fflush(stdout) != 0)
+    if (std::fflush(stdout) != 0 || std::ferror(stdout))
       throw std::system_error(errno, std::generic_category(), "cannot write the output");
     return status;
   } catch (const CLI::ParseError& error) {

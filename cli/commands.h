@@ -3,6 +3,8 @@
 
 #include "settings.h"
 
+#include <span>
+
 namespace ingot::cli {
 
 struct RunSettings {
@@ -45,6 +47,9 @@ struct InspectSettings {
 int inspect(const InspectSettings& settings);
 
 int devices();
+
+/// Apple's `metal`, or its `metallib` if `onlyLinks`.
+int metal(std::span<const std::string> words, bool onlyLinks);
 
 /// The whole command line.
 int main(int argc, char** argv);

@@ -1,15 +1,11 @@
 #include "npy.h"
 
+#include "files.h"
 #include "settings.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cstring>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
-
-#include <unistd.h>
 
 namespace ingot::cli {
 namespace {
@@ -89,10 +85,6 @@ void reorderFromFortran(NpyArray& array) {
   array.data = std::move(reordered);
 }
 
-std::string lastSystemError() {
-  return std::generic_category().message(errno);
-}
-
 } // namespace
 
 uint64_t product(const std::vector<uint64_t>& shape, uint64_t factor) {
@@ -144,31 +136,17 @@ std::string formatNpy(const NpyArray& array) {
          std::string(reinterpret_cast<const char*>(&headerSize), lengthSize) + header + array.data;
 }
 
-NpyArray loadNpy(const std::string& path) try {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file)
-    fail("{}", lastSystemError());
-  return parseNpy((std::ostringstream() << file.rdbuf()).str());
-} catch (const ArgumentError& error) {
-  fail("cannot read '{}': {}", path, error.what());
+NpyArray loadNpy(const std::string& path) {
+  std::string bytes = readFile(path);
+  try {
+    return parseNpy(std::move(bytes));
+  } catch (const ArgumentError& error) {
+    fail("cannot read '{}': {}", path, error.what());
+  }
 }
 
 void saveNpy(const std::string& path, const NpyArray& array) {
-  // Renaming would replace a link or a device rather than write to it.
-  std::error_code ignored;
-  const bool isSpecial =
-      std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored);
-  const std::string target = isSpecial ? path : std::filesystem::weakly_canonical(path).string();
-  const std::string written = isSpecial ? path : fmt::format("{}.{}.part", target, getpid());
-  std::ofstream file(written, std::ios::binary);
-  file << formatNpy(array);
-  file.close();
-  if (file && (isSpecial || std::rename(written.c_str(), target.c_str()) == 0))
-    return;
-  const std::string reason = lastSystemError();
-  if (!isSpecial)
-    std::filesystem::remove(written, ignored);
-  fail("cannot write '{}': {}", path, reason);
+  writeFile(path, formatNpy(array));
 }
 
 } // namespace ingot::cli

@@ -39,13 +39,15 @@ std::optional<ConstantScalar> parseNumber(std::string_view text) {
 
 } // namespace
 
+void addDefine(CompileOptions& options, const std::string& define) {
+  const size_t equals = define.find('=');
+  options.defines[define.substr(0, equals)] = equals == std::string::npos ? "1" : define.substr(equals + 1);
+}
+
 Library CompileSettings::load(const Device& device, const std::string& file) const {
   CompileOptions effective = options;
-  for (const std::string& define : defines) {
-    const size_t equals = define.find('=');
-    effective.defines[define.substr(0, equals)] =
-        equals == std::string::npos ? "1" : define.substr(equals + 1);
-  }
+  for (const std::string& define : defines)
+    addDefine(effective, define);
   return Library::fromFile(device, file, effective);
 }
 

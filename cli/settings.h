@@ -12,6 +12,9 @@ template <typename... Values>
   throw ArgumentError(fmt::format(format, std::forward<Values>(values)...));
 }
 
+/// From NAME or NAME=VALUE.
+void addDefine(CompileOptions& options, const std::string& define);
+
 struct CompileSettings {
   CompileOptions options;
   /// NAME or NAME=VALUE.

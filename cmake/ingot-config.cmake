@@ -1,1 +1,2 @@
 include(${CMAKE_CURRENT_LIST_DIR}/ingot-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/metal_library.cmake)

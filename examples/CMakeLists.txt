@@ -8,3 +8,5 @@ endif()
 add_executable(add_arrays add_arrays.cpp)
 target_link_libraries(add_arrays PRIVATE ingot::ingot)
 target_compile_definitions(add_arrays PRIVATE EXAMPLES_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+
+add_subdirectory(gpt2)

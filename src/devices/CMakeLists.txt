@@ -1,4 +1,4 @@
 add_subdirectory(portable)
 add_subdirectory(cpu)
 
-ingot_component(ingot_devices SOURCES registry.cpp USES ingot_cpu_device)
+ingot_component(ingot_devices SOURCES preprocess.cpp registry.cpp USES ingot_cpu_device)

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "compiler/frontend/preprocessed.h"
 #include "core/program.h"
 
 #include <ingot/options.h>
+#include <ingot/preprocess.h>
 
 #include <memory>
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "compiler/frontend/diagnostics.h"
-#include "compiler/frontend/preprocessed.h"
 #include "compiler/frontend/source_files.h"
+
+#include <ingot/preprocess.h>
 
 #include <clang/Lex/Token.h>
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "compiler/frontend/preprocessed.h"
-
 #include <ingot/options.h>
+#include <ingot/preprocess.h>
 
 namespace clang {
 class Preprocessor;
