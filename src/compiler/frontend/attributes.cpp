@@ -54,6 +54,8 @@ struct MetalAttribute final : ParsedAttrInfo {
     declaration->addAttr(annotation);
     if (auto* variable = dyn_cast<VarDecl>(declaration); variable && variable->isFileVarDecl())
       leaveUndefined(*variable);
+    if (isa<VarDecl, FieldDecl>(declaration) && !isa<ParmVarDecl>(declaration) && name == "buffer")
+      completePointee(sema, *cast<ValueDecl>(declaration));
     return AttributeApplied;
   }
 };
@@ -144,6 +146,12 @@ struct EveryDeclarationAttribute final : ParsedAttrInfo {
 };
 
 } // namespace
+
+void completePointee(Sema& sema, const ValueDecl& argument) {
+  if (const QualType pointee = argument.getType()->getPointeeType();
+      !pointee.isNull() && !pointee->isDependentType())
+    (void)sema.isCompleteType(argument.getLocation(), pointee);
+}
 
 void registerAttributes() {
   static const ParsedAttrInfoRegistry::Add<MetalAttribute> metal("ingot", "");

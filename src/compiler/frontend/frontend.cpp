@@ -122,6 +122,7 @@ struct TranslationUnit::State {
       return generateKernel(parsed.parser, declaration, parsed.contents, context);
     });
     removeClangArtifacts(*kernel.module);
+    removeRecursion(*kernel.function);
     applyMathMode(kernel, options.fastMath);
     refuseUnsetConstants(kernel, applyFunctionConstants(kernel, constants), name);
     KernelInfo result = kernel.signature.info;

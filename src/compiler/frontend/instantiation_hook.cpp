@@ -59,11 +59,15 @@ public:
   explicit InstantiationHook(size_t& count) : count_(count) {}
 
   void atTemplateBegin(const Sema& sema, const Sema::CodeSynthesisContext& step) override {
+    if (sema.CodeSynthesisContexts.size() <= 1) // each kernel is instantiated on a new thread
+      stack_.emplace();
     if (step.Kind != Sema::CodeSynthesisContext::TemplateInstantiation)
       return;
     if (++count_ == limits::instantiations + 1)
       reportFatalError(sema.Diags, step.PointOfInstantiation,
                        fmt::format("templates are instantiated more than {} times", limits::instantiations));
+    if (stack_->isLow())
+      reportFatalError(sema.Diags, step.PointOfInstantiation, "templates are nested too deeply");
     const auto* function = dyn_cast_or_null<FunctionDecl>(step.Entity);
     const FunctionDecl* pattern = function ? function->getTemplateInstantiationPattern() : nullptr;
     if (pattern && !pattern->isFromASTFile() && pattern->getBody() && prepared_.insert(pattern).second)
@@ -76,6 +80,7 @@ public:
 
 private:
   size_t& count_;
+  std::optional<limits::StackGauge> stack_;
   llvm::DenseSet<const FunctionDecl*> prepared_;
 };
 

@@ -199,13 +199,15 @@ clang::ASTContext& MslParser::context() const {
 }
 
 void MslParser::instantiate(clang::FunctionDecl& kernel) {
-  if (kernel.getTemplateSpecializationKind() != clang::TSK_ExplicitInstantiationDeclaration)
-    return;
   instantiations_ = 0;
   clang::Sema& sema = compiler_->getSema();
-  kernel.setTemplateSpecializationKind(clang::TSK_ExplicitInstantiationDefinition);
-  sema.InstantiateFunctionDefinition(kernel.getPointOfInstantiation(), &kernel, /*Recursive=*/true,
-                                     /*DefinitionRequired=*/true, /*AtEndOfTU=*/true);
+  for (const clang::ParmVarDecl* parameter : kernel.parameters())
+    completePointee(sema, *parameter);
+  if (kernel.getTemplateSpecializationKind() == clang::TSK_ExplicitInstantiationDeclaration) {
+    kernel.setTemplateSpecializationKind(clang::TSK_ExplicitInstantiationDefinition);
+    sema.InstantiateFunctionDefinition(kernel.getPointOfInstantiation(), &kernel, /*Recursive=*/true,
+                                       /*DefinitionRequired=*/true, /*AtEndOfTU=*/true);
+  }
   sema.PerformPendingInstantiations();
   flushDiagnostics();
 }

@@ -117,17 +117,19 @@ void recordIncludes(clang::Preprocessor& preprocessor, std::vector<Include>& inc
 
 void limitPreprocessing(clang::Preprocessor& preprocessor) {
   preprocessor.setPreprocessToken(true);
-  preprocessor.setTokenWatcher([&preprocessor, count = size_t{0}](const clang::Token& token) mutable {
-    if (++count <= limits::tokens)
-      return;
-    if (count == limits::tokens + 1)
-      reportFatalError(
-          preprocessor.getDiagnostics(), token.getLocation(),
-          fmt::format("source is longer than {} tokens once it is preprocessed", limits::tokens));
-    // Clang cannot cancel an expansion or an include, and is not built to be unwound. What is left of it is
-    // fit only to be destroyed, which is all that follows.
-    throw PreprocessingStopped();
-  });
+  preprocessor.setTokenWatcher(
+      [&preprocessor, count = size_t{0}, stack = limits::StackGauge()](const clang::Token& token) mutable {
+        if (++count <= limits::tokens && !stack.isLow())
+          return;
+        reportFatalError(
+            preprocessor.getDiagnostics(), token.getLocation(),
+            count <= limits::tokens
+                ? "a directive or macro is nested too deeply"
+                : fmt::format("source is longer than {} tokens once it is preprocessed", limits::tokens));
+        // Clang cannot cancel an expansion or an include, and is not built to be unwound. What is left of it
+        // is fit only to be destroyed, which is all that follows.
+        throw PreprocessingStopped();
+      });
 }
 
 } // namespace ingot::frontend

@@ -15,7 +15,7 @@ namespace ingot::frontend {
 struct Repairs {
   /// The first and last token of what is cast between half and bfloat, a cast that Clang does not have.
   std::set<std::pair<clang::SourceLocation, clang::SourceLocation>> castOperands;
-  /// Assignments to something that Clang found no place for, which may be a swizzle of a swizzle.
+  /// Errors that an assignment to a swizzle of a swizzle would give, at its operator or its last name.
   std::set<clang::SourceLocation> assignments;
 
   void learnFrom(const clang::Diagnostic& error);

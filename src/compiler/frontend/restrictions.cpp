@@ -95,6 +95,23 @@ void checkCall(ASTContext& context, const CallExpr& call) {
     checkReferenceBinding(context, callee->getParamDecl(index)->getType(), *call.getArg(index + skipped));
 }
 
+// Adds the callee of each call after which the statement has nothing left to do.
+void findLastCalls(const Stmt* statement, llvm::SmallPtrSetImpl<const Stmt*>& callees) {
+  if (const auto* expression = dyn_cast_or_null<Expr>(statement))
+    statement = expression->IgnoreImplicit()->IgnoreParens();
+  if (const auto* call = dyn_cast_or_null<CallExpr>(statement)) {
+    callees.insert(call->getCallee()->IgnoreParenImpCasts());
+  } else if (const auto* block = dyn_cast_or_null<CompoundStmt>(statement)) {
+    findLastCalls(block->body_back(), callees);
+  } else if (const auto* branch = dyn_cast_or_null<IfStmt>(statement)) {
+    findLastCalls(branch->getThen(), callees);
+    findLastCalls(branch->getElse(), callees);
+  } else if (const auto* conditional = dyn_cast_or_null<ConditionalOperator>(statement)) {
+    findLastCalls(conditional->getTrueExpr(), callees);
+    findLastCalls(conditional->getFalseExpr(), callees);
+  }
+}
+
 } // namespace
 
 void RestrictionChecker::checkKernel(FunctionDecl& kernel) {
@@ -115,6 +132,8 @@ void RestrictionChecker::check(DeclaratorDecl& definition) {
 
   // In `p->f()`, the conversion of `p` to `this` is not the user's.
   llvm::SmallPtrSet<const Stmt*, 8> objects;
+  llvm::SmallPtrSet<const Stmt*, 8> tailCallees;
+  findLastCalls(definition.getBody(), tailCallees);
   forEachStatement(definition, [&](Stmt& statement) {
     if (const auto* member = dyn_cast<MemberExpr>(&statement)) {
       for (const Expr* object = member->getBase(); isa<ImplicitCastExpr>(object);
@@ -131,11 +150,16 @@ void RestrictionChecker::check(DeclaratorDecl& definition) {
       for (const Decl* declaration : declarations->decls())
         if (const auto* variable = dyn_cast<VarDecl>(declaration))
           checkVariable(*variable);
+    } else if (const auto* exit = dyn_cast<ReturnStmt>(&statement)) {
+      findLastCalls(exit->getRetValue(), tailCallees);
     } else if (isa<LambdaExpr>(statement) && languageVersion_ < 320) {
       reportError(engine, statement.getBeginLoc(), "lambda expressions need Metal 3.2 or later");
     }
 
     DeclaratorDecl* used = definitionUsedBy(statement);
+    // Apple's compiler makes a loop of a function that ends by calling itself, and kernels rely on that.
+    if (used == &definition && tailCallees.contains(&statement))
+      return;
     // A constexpr function may recurse while it is evaluated by the compiler.
     if (const auto* callee = dyn_cast_or_null<FunctionDecl>(used);
         callee && !callee->isConstexpr() && isOpen_.lookup(used))

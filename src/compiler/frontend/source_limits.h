@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace ingot::frontend::limits {
 
@@ -16,5 +17,15 @@ inline constexpr size_t templateDepth = 1024;
 inline constexpr size_t instantiations = 200'000;
 /// Reserved, not touched, so that the limits above are reached first.
 inline constexpr size_t stackBytes = size_t{512} << 20;
+
+/// Tells whether the stack has grown by half of that since it was made.
+class StackGauge {
+public:
+  bool isLow() const { return start_ > position() + stackBytes / 2; }
+
+private:
+  static uintptr_t position() { return reinterpret_cast<uintptr_t>(__builtin_frame_address(0)); }
+  uintptr_t start_ = position();
+};
 
 } // namespace ingot::frontend::limits

@@ -2,8 +2,11 @@
 
 #include <clang/AST/DeclarationName.h>
 #include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/IdentifierTable.h>
+#include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <fmt/format.h>
 
@@ -35,7 +38,7 @@ std::optional<std::string> explainUnsupported(std::string_view name) {
       {"mesh shaders are", {"metal_mesh", "mesh", "object", "object_data", "mesh_grid_properties"}},
       {"Metal 4 tensors are",
        {"metal_tensor", "metal_cooperative_tensor", "MetalPerformancePrimitives/MetalPerformancePrimitives.h",
-        "mpp", "tensor_handle", "tensor_inline", "cooperative_tensor", "dextents"}},
+        "mpp", "tensor", "tensor_handle", "tensor_inline", "cooperative_tensor", "dextents"}},
       {"imageblocks are", {"metal_imageblocks", "imageblock", "threadgroup_imageblock"}},
       {"function tables are", {"metal_visible_function_table", "visible_function_table"}},
       {"indirect command buffers are", {"metal_command_buffer", "compute_command", "render_command"}},
@@ -53,12 +56,17 @@ std::optional<std::string> explainUnknownName(const clang::Diagnostic& diagnosti
       diag::err_no_template,        diag::err_no_member_template, diag::err_typename_nested_not_found};
   if (diagnostic.getID() == diag::err_pp_file_not_found)
     return explainUnsupported(diagnostic.getArgStdStr(0));
+  if (diagnostic.getID() == diag::err_expected_namespace_name) { // which does not say what it found
+    const clang::SourceManager& sources = diagnostic.getSourceManager();
+    const char* text = sources.getCharacterData(sources.getSpellingLoc(diagnostic.getLocation()));
+    return explainUnsupported(llvm::StringRef(text).take_while(llvm::isAlpha));
+  }
   if (!llvm::is_contained(unknownNames, diagnostic.getID()))
     return std::nullopt;
   const llvm::StringRef name = firstArgumentAsName(diagnostic);
   // Users' own variables, misspelt or out of scope, have these names too.
   if (name == "object" || name == "intersection" ||
-      (name == "mesh" && diagnostic.getID() != diag::err_no_template))
+      ((name == "mesh" || name == "tensor") && diagnostic.getID() != diag::err_no_template))
     return std::nullopt;
   return explainUnsupported(name);
 }

@@ -3,7 +3,9 @@
 #include <ingot/error.h>
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
@@ -17,6 +19,7 @@
 #include <llvm/Transforms/Scalar/SCCP.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Scalar/TailRecursionElimination.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include <fmt/format.h>
@@ -24,6 +27,24 @@
 namespace ingot::frontend {
 
 using namespace llvm;
+
+namespace {
+
+// A PassBuilder would register every analysis that LLVM has.
+void run(FunctionPassManager& passes, Function& function) {
+  FunctionAnalysisManager analyses;
+  analyses.registerPass([] { return AssumptionAnalysis(); });
+  analyses.registerPass([] { return DominatorTreeAnalysis(); });
+  analyses.registerPass([] { return PassInstrumentationAnalysis(); });
+  analyses.registerPass([] { return PostDominatorTreeAnalysis(); });
+  analyses.registerPass([] { return TargetIRAnalysis(); });
+  analyses.registerPass([] { return TargetLibraryAnalysis(); });
+  analyses.registerPass([] { return AAManager(); });
+  analyses.registerPass([] { return OptimizationRemarkEmitterAnalysis(); });
+  passes.run(function, analyses);
+}
+
+} // namespace
 
 void inlineAllCalls(Function& function) {
   constexpr size_t mostCalls = 100'000;
@@ -43,13 +64,6 @@ void inlineAllCalls(Function& function) {
 
 void fold(Function& function) {
   inlineAllCalls(function);
-  FunctionAnalysisManager analyses;
-  analyses.registerPass([] { return AssumptionAnalysis(); });
-  analyses.registerPass([] { return DominatorTreeAnalysis(); });
-  analyses.registerPass([] { return PassInstrumentationAnalysis(); });
-  analyses.registerPass([] { return PostDominatorTreeAnalysis(); });
-  analyses.registerPass([] { return TargetIRAnalysis(); });
-  analyses.registerPass([] { return TargetLibraryAnalysis(); });
   FunctionPassManager passes;
   for (int round = 0; round < 2; ++round) {
     passes.addPass(SROAPass(SROAOptions::ModifyCFG));
@@ -58,7 +72,15 @@ void fold(Function& function) {
     passes.addPass(SimplifyCFGPass());
     passes.addPass(ADCEPass());
   }
-  passes.run(function, analyses);
+  run(passes, function);
+}
+
+void turnTailCallsIntoLoops(Function& function) {
+  FunctionPassManager passes;
+  passes.addPass(SROAPass(SROAOptions::PreserveCFG));
+  passes.addPass(SimplifyCFGPass());
+  passes.addPass(TailCallElimPass());
+  run(passes, function);
 }
 
 AllocaInst* localize(GlobalVariable& global, Function& function) {

@@ -12,6 +12,8 @@ void inlineAllCalls(llvm::Function& function);
 /// rather than Metal's, so it is for finding things out, not for code that will run.
 void fold(llvm::Function& function);
 
+void turnTailCallsIntoLoops(llvm::Function& function);
+
 /// Within the function, makes the global a local variable.
 llvm::AllocaInst* localize(llvm::GlobalVariable& global, llvm::Function& function);
 

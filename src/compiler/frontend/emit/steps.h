@@ -10,6 +10,9 @@ namespace ingot::frontend {
 /// Removes what serves only C++ or nvptx, and gives globals Metal's meaning and their names from the source.
 void removeClangArtifacts(llvm::Module& module);
 
+/// Turns a function that ends by calling itself into a loop. Throws CompileError for any other recursion.
+void removeRecursion(llvm::Function& kernel);
+
 /// Passes the floating-point mode of the user's code on to the library.
 void applyMathMode(GeneratedKernel& kernel, bool fastMath);
 

@@ -46,6 +46,20 @@ bool qualifiesMethod(const TokenEditor& tokens, size_t index) {
          (endsDeclarator(tokens[after]) || tokens[after].isOneOf(tok::arrow, tok::kw_noexcept));
 }
 
+// The last token of the declarator, or the `auto` if a return type trails, which would take the attribute.
+size_t placeForMethodAttribute(const TokenEditor& tokens, size_t qualifier) {
+  size_t last = qualifier;
+  while (last + 1 < tokens.size() &&
+         (isQualifier(tokens[last + 1]) || tokens[last + 1].isOneOf(tok::kw_noexcept, tok::l_paren)))
+    last = tokens.skip(last + 1);
+  if (tokens[last + 1].isNot(tok::arrow))
+    return std::min(last, tokens.size() - 1);
+  for (size_t index = qualifier; !tokens[index].isOneOf(tok::semi, tok::l_brace, tok::eof); --index)
+    if (tokens[index].is(tok::kw_auto) && tokens.enclosing(index) == tokens.enclosing(qualifier))
+      return index;
+  return last;
+}
+
 // The token after the words and template arguments of a type and a name, and how many words they have.
 std::pair<size_t, unsigned> skipTypeAndName(const TokenEditor& tokens, size_t index) {
   unsigned words = 0;
@@ -76,11 +90,9 @@ void rewriteAddressSpaces(TokenEditor& tokens) {
       tokens.replace(index, space->onType);
       continue;
     }
-    size_t end = index;
-    while (!endsDeclarator(tokens[end + 1]) && !tokens.closesBracket(end + 1))
-      end = tokens.skip(end + 1);
     tokens.erase(index, index);
-    tokens.wrap(index, std::min(end, tokens.size() - 1), "", space->onMethod);
+    const size_t place = placeForMethodAttribute(tokens, index);
+    tokens.wrap(place, place, "", space->onMethod);
   }
 }
 

@@ -97,7 +97,9 @@ void composeSwizzles(TokenEditor& tokens, const Repairs& repairs) {
   if (repairs.assignments.empty())
     return;
   for (size_t index = 0; index < tokens.size(); ++index) {
-    if (!repairs.assignments.contains(tokens[index].getLocation()) || tokens[index - 2].isNot(tok::period))
+    if (tokens[index - 2].isNot(tok::period) ||
+        !(repairs.assignments.contains(tokens[index].getLocation()) ||
+          repairs.assignments.contains(tokens[index - 1].getLocation())))
       continue;
     const std::vector<size_t> inner = swizzleComponents(tokens.identifier(index - 3));
     const std::vector<size_t> outer = swizzleComponents(tokens.identifier(index - 1));

@@ -35,7 +35,8 @@ void placeStringsInConstantSpace(TokenEditor& tokens) {
     while (tokens[last + 1].is(tok::string_literal))
       ++last;
     const size_t open = tokens.enclosing(first);
-    const bool isArgument = tokens[open].is(tok::l_paren) && tokens[open - 1].isNot(tok::kw_static_assert);
+    const bool isArgument = tokens[open].is(tok::l_paren) && tokens[open - 1].isNot(tok::kw_static_assert) &&
+                            !tokens.identifier(open - 1).starts_with("__builtin");
     const bool initializesPointer =
         tokens[first - 1].is(tok::equal) && tokens[first - 2].isNot(tok::r_square);
     if ((isArgument || initializesPointer || tokens[first - 1].is(tok::kw_return)) &&

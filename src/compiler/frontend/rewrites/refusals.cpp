@@ -1,6 +1,5 @@
 #include "compiler/frontend/rewrites/rewrites.h"
 #include "compiler/frontend/source_limits.h"
-#include "compiler/frontend/unsupported.h"
 
 #include <fmt/format.h>
 
@@ -79,14 +78,6 @@ void refuseMissingKeywords(const TokenEditor& tokens) {
     case tok::kw__BitInt:
     case tok::kw__Complex:
       refuse(tokens.spelling(index));
-      break;
-    case tok::identifier:
-      if (const llvm::StringRef name = tokens.identifier(index);
-          name == "raytracing" && tokens[index - 1].isOneOf(tok::kw_namespace, tok::coloncolon) &&
-          tokens[index + 1].is(tok::semi)) {
-        tokens.error(index, *explainUnsupported(name));
-        return;
-      }
       break;
     default:
       break;

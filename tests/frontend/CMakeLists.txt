@@ -1,2 +1,0 @@
-add_executable(ingot_emit EXCLUDE_FROM_ALL tool/emit_tool.cpp)
-target_link_libraries(ingot_emit PRIVATE ingot_frontend)
