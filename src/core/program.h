@@ -1,6 +1,8 @@
 // What travels between the stages of compilation. All of it is plain data that the cache can store.
 #pragma once
 
+#include "core/sanitizer_tables.h"
+
 #include <ingot/error.h>
 #include <ingot/reflection.h>
 
@@ -56,6 +58,8 @@ struct MachineCode {
   std::vector<std::string> objectNames;
   /// Bytes that each CPU worker must provide.
   uint64_t scratchSize = 0;
+  /// Empty unless the code is sanitised.
+  SanitizerTables sanitizerTables;
 };
 
 /// The symbol of the entry point in every MachineCode.

@@ -36,6 +36,9 @@ unsigned long __ingot_simd_matrix_multiply(float a0, float a1, float b0, float b
 // Where os_log writes. It becomes the kernel's last argument.
 [[gnu::const]] device unsigned long* __ingot_log_buffer();
 
+// Tells the sanitizer whether fast::tanh would give NaN on an Apple GPU. Otherwise it does nothing.
+void __ingot_note_tanh_overflow(bool overflows);
+
 // Whether the approximations below exist; a constant for each device. They have the accuracy of NVIDIA's
 // `.approx.ftz` instructions.
 [[gnu::const]] bool __ingot_has_approximations();

@@ -75,7 +75,9 @@ Vectorized vectorize(LLVMContext& context, const PortableKernel& kernel, const V
                       "loop-mssa(licm),early-cse,simplifycfg,adce),globaldce",
                       &machine);
   return {std::move(specialized.module),
-          {.objectNames = std::move(specialized.objectNames), .scratchSize = scratchSize}};
+          {.objectNames = std::move(specialized.objectNames),
+           .scratchSize = scratchSize,
+           .sanitizerTables = std::move(specialized.sanitizerTables)}};
 }
 
 } // namespace

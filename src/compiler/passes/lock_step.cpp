@@ -5,11 +5,14 @@
 //
 //   a = s[i + 1];  s[i] = x;  b = s[i + 1];
 //
-// And a jump that is certain may not be taken early, because lanes meet where paths join. Threading `done`
-// would move this sum out of the loop, to where the lanes of all iterations arrive together, so each join of
-// such a loop gets a call that cannot be duplicated:
+// And a jump that is certain may not be taken early, because lanes meet where paths join. Threading would let
+// a load overtake the store in an earlier branch, or move this sum out of its loop, to where the lanes of all
+// iterations arrive together. So such joins get a call that cannot be duplicated:
 //
 //   while (!done) { if (key == simd_broadcast_first(key)) { sum = simd_sum(x); done = true; } }
+//
+// Written with `break` instead, the sum is outside the loop from the start, since it does not lead back to
+// the header. It gets an edge there that is never taken.
 
 #include "compiler/passes/lock_step.h"
 
@@ -17,6 +20,7 @@
 #include "compiler/passes/primitives.h"
 #include "compiler/passes/provenance.h"
 
+#include <llvm/Analysis/IteratedDominanceFrontier.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
@@ -32,10 +36,12 @@ namespace {
 
 constexpr StringLiteral pinPrefix = "ingot.pin.";
 
-bool isSimdOperation(const Instruction& instruction) {
-  const std::optional<Primitive> primitive = primitiveOf(instruction);
-  return primitive && isCollective(*primitive) && primitive != Primitive::Hook &&
-         !instruction.getType()->isVoidTy();
+/// Of a call or a declaration.
+bool isSimdOperation(const Value& value) {
+  const std::optional<Primitive> primitive = primitiveOf(value);
+  return primitive && is_contained({Primitive::SimdBallot, Primitive::SimdShuffle, Primitive::SimdReduce,
+                                    Primitive::SimdScan, Primitive::SimdMatrixMultiply},
+                                   *primitive);
 }
 
 Function* declarePin(Module& module, const Twine& name, ArrayRef<Type*> parameters, MemoryEffects effects) {
@@ -55,7 +61,11 @@ Value* addressWrittenBy(Instruction& instruction) {
   return address && !isa<LoadInst>(instruction) ? address->get() : nullptr;
 }
 
-void pinThreadgroupStores(Function& function) {
+using BlockSet = SmallPtrSet<BasicBlock*, 16>;
+
+/// Returns the blocks that have any.
+BlockSet pinThreadgroupStores(Function& function) {
+  BlockSet blocks;
   Provenance provenance;
   const auto isInThreadgroupMemory = [](const Value* root) {
     return root->getType()->getPointerAddressSpace() == threadgroupSpace;
@@ -68,35 +78,109 @@ void pinThreadgroupStores(Function& function) {
     Function* pin = declarePin(*function.getParent(), "store.p" + Twine(type->getPointerAddressSpace()), type,
                                MemoryEffects::argMemOnly());
     IRBuilder<>(instruction.getNextNode()).CreateCall(pin, address);
+    blocks.insert(instruction.getParent());
   }
+  return blocks;
 }
 
-void pinJoins(Function& function, ScalarOptimizer& optimizer) {
-  if (none_of(instructions(function), isSimdOperation))
-    return;
-  optimizer.run(function, "loop-simplify");
-  FunctionAnalysisManager& analyses = optimizer.analyze();
+void pinJoins(Function& function, const BlockSet& storing, FunctionAnalysisManager& analyses) {
   const LoopInfo& loops = analyses.getResult<LoopAnalysis>(function);
-  const DominatorTree& dominators = analyses.getResult<DominatorTreeAnalysis>(function);
+  DominatorTree& dominators = analyses.getResult<DominatorTreeAnalysis>(function);
+
+  SmallVector<BasicBlock*> joins;
+  ForwardIDFCalculator frontier(dominators);
+  frontier.setDefiningBlocks(storing);
+  frontier.calculate(joins);
+  const BlockSet afterStores(from_range, joins);
 
   SmallPtrSet<const Loop*, 4> sensitive;
   for (const BasicBlock& block : function)
     if (const Loop* loop = loops.getLoopFor(&block); loop && loop->getLoopLatch())
       if (!dominators.dominates(&block, loop->getLoopLatch()) && any_of(block, isSimdOperation))
         sensitive.insert(loop);
+
   for (BasicBlock& block : function)
-    if (sensitive.contains(loops.getLoopFor(&block)) && !loops.isLoopHeader(&block) &&
-        !block.getSinglePredecessor())
+    if ((afterStores.contains(&block) || sensitive.contains(loops.getLoopFor(&block))) &&
+        !loops.isLoopHeader(&block) && !block.getSinglePredecessor())
       IRBuilder<>(&block, block.getFirstInsertionPt())
           .CreateCall(declarePin(*function.getParent(), "join", {}, MemoryEffects::inaccessibleMemOnly()));
-  optimizer.analyze();
+}
+
+using FunctionSet = SmallSetVector<Function*, 16>;
+
+/// The SIMD-group operations, and the functions that call one.
+FunctionSet usersOfSimdOperations(Module& module) {
+  FunctionSet users;
+  for (Function& function : module)
+    if (isSimdOperation(function))
+      users.insert(&function);
+  for (size_t next = 0; next < users.size(); ++next)
+    for (User* user : users[next]->users())
+      if (auto* call = dyn_cast<CallInst>(user))
+        users.insert(call->getFunction());
+  return users;
+}
+
+/// The last such call in each block that lies between the loop's blocks without being one of them.
+SmallVector<Instruction*> straysOf(const Loop& loop, const DominatorTree& dominators,
+                                   const FunctionSet& callees) {
+  const auto isCall = [&](const Instruction& instruction) {
+    return isa<CallInst>(instruction) && callees.contains(cast<CallInst>(instruction).getCalledFunction());
+  };
+  SmallVector<Instruction*> strays;
+  size_t unseen = loop.getNumBlocks();
+  for (BasicBlock* block = loop.getHeader(); block && unseen > 0; block = block->getNextNode()) {
+    if (loop.contains(block))
+      --unseen;
+    else if (dominators.isReachableFromEntry(block) && dominators.dominates(loop.getHeader(), block))
+      if (const auto last = find_if(reverse(*block), isCall); last != block->rend())
+        strays.push_back(&*last);
+  }
+  return strays;
+}
+
+void addUntakenEdge(Instruction& from, BasicBlock& header) {
+  BasicBlock* block = from.getParent();
+  BasicBlock* rest = block->splitBasicBlock(from.getNextNode());
+  block->getTerminator()->eraseFromParent();
+  IRBuilder<> builder(block);
+  builder.SetCurrentDebugLocation(from.getDebugLoc());
+  Value* activeLanes = emitPrimitive(builder, Primitive::SimdBallot, builder.getTrue());
+  builder.CreateCondBr(builder.CreateIsNull(activeLanes), &header, rest);
+  for (PHINode& phi : header.phis())
+    phi.addIncoming(&phi, block);
 }
 
 } // namespace
 
+void keepSimdOperationsInLoops(Module& module) {
+  const FunctionSet users = usersOfSimdOperations(module);
+  for (Function* function : users) {
+    if (function->size() <= 1)
+      continue;
+    const DominatorTree dominators(*function);
+    SmallVector<std::pair<Instruction*, BasicBlock*>> edges;
+    for (const LoopInfo loops(dominators); const Loop* loop : loops.getLoopsInPreorder())
+      for (Instruction* stray : straysOf(*loop, dominators, users))
+        edges.emplace_back(stray, loop->getHeader());
+    for (const auto& [stray, header] : edges)
+      addUntakenEdge(*stray, *header);
+  }
+}
+
+bool needsLockStep(Function& function) {
+  return any_of(instructions(function), [](Instruction& instruction) {
+    const Value* address = addressWrittenBy(instruction);
+    return isSimdOperation(instruction) ||
+           (address && address->getType()->getPointerAddressSpace() == threadgroupSpace);
+  });
+}
+
 void pinLockStep(Function& function, ScalarOptimizer& optimizer) {
-  pinThreadgroupStores(function);
-  pinJoins(function, optimizer);
+  optimizer.run(function, "loop-simplify");
+  const BlockSet storing = pinThreadgroupStores(function);
+  if (!storing.empty() || any_of(instructions(function), isSimdOperation))
+    pinJoins(function, storing, optimizer.analyze());
 }
 
 void unpinLockStep(Module& module) {

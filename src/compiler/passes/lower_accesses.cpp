@@ -13,6 +13,7 @@
 
 #include "compiler/passes/access.h"
 #include "compiler/passes/objects.h"
+#include "compiler/passes/promote.h"
 #include "compiler/passes/provenance.h"
 #include "compiler/passes/ranges.h"
 #include "compiler/passes/refusal.h"
@@ -142,8 +143,9 @@ private:
         for (Value* root : provenance_.rootsOf(pointer))
           if (!Provenance::isKnownOnlyAtRunTime(*root))
             leaked.insert(root);
-    if (space == threadSpace || space == constantSpace)
-      leaked.insert_range(globalsNamedByTables());
+    for (GlobalVariable* global : globalsNamedByTables())
+      if (space == threadSpace || space == global->getAddressSpace())
+        leaked.insert(global);
     return leaked;
   }
 
@@ -254,16 +256,17 @@ private:
   void lowerAccess(Instruction& access, Offsets& offsets, bool isProven) {
     Value* pointer = *addressOf(access);
     std::set<unsigned> spaces;
-    bool isInvariant = true;
+    bool isInvariant = true, isSureToMiss = false;
     for (Value* root : provenance_.rootsOf(pointer)) {
       const MemoryObject& object = objects_.of(root);
       isInvariant &= object.isInvariant;
+      isSureToMiss |= isa<GlobalVariable>(root) && isStandIn(cast<GlobalVariable>(*root));
       for (const auto& [space, region] : object.regions)
         spaces.insert(space);
     }
     const bool isLoad = isa<LoadInst>(access);
-    const bool isChecked =
-        spaces.size() != 1 || (checksBounds_ && !isProven) || (!isLoad && spaces.contains(constantSpace));
+    const bool isChecked = spaces.size() != 1 || isSureToMiss || (checksBounds_ && !isProven) ||
+                           (!isLoad && spaces.contains(constantSpace));
     if (!isLoad)
       spaces.erase(constantSpace);
     if (!isLoad && spaces.size() > 1)

@@ -8,6 +8,7 @@
 #include "compiler/passes/primitives.h"
 #include "compiler/passes/promote.h"
 #include "compiler/passes/refusal.h"
+#include "compiler/passes/sanitizer/sanitizer.h"
 #include "compiler/passes/semantics.h"
 #include "compiler/passes/usage.h"
 
@@ -50,30 +51,40 @@ void moveDataToConstantSpace(Module& module) {
   }
 }
 
-bool hasCollectiveCalls(Function& function) {
-  return any_of(instructions(function), [](const Instruction& instruction) {
-    const std::optional<Primitive> primitive = primitiveOf(instruction);
-    return primitive && isCollective(*primitive);
-  });
+void eraseSanitizerNotes(Module& module) {
+  for (Function& function : module)
+    if (primitiveOf(function) == Primitive::TanhOverflow)
+      for (User* call : make_early_inc_range(function.users()))
+        cast<Instruction>(call)->eraseFromParent();
 }
 
-void flatten(Function& kernel, ScalarOptimizer& optimizer) {
+void flatten(Function& kernel, bool sanitizes, ScalarOptimizer& optimizer) {
+  const auto prepare = [&](Function& function) {
+    applyMetalSemantics(function);
+    if (sanitizes)
+      prepareForSanitizer(function);
+  };
   const auto simplify = [&](Function& function) {
     promoteVariables(function, optimizer);
-    // Control flow around a collective call waits for pinLockStep().
-    if (function.size() > 1 && !hasCollectiveCalls(function))
+    if (sanitizes)
+      optimizer.run(function, "dce");
+    if (function.size() > 1 && !needsLockStep(function))
       optimizer.run(function, "simplifycfg");
   };
-  inlineEverything(kernel, {.prepare = applyMetalSemantics, .simplify = simplify});
+  inlineEverything(kernel, {.prepare = prepare, .simplify = simplify});
 }
 
-void optimize(Function& kernel, ScalarOptimizer& optimizer) {
+/// The sanitizer must see each access as the source has it, so it gets no pass that merges or moves any.
+void optimize(Function& kernel, bool sanitizes, ScalarOptimizer& optimizer) {
   pinLockStep(kernel, optimizer);
-  optimizer.run(kernel, "simplifycfg,early-cse,instcombine<no-verify-fixpoint>");
-  promoteVariables(kernel, optimizer);
+  if (!sanitizes) {
+    optimizer.run(kernel, "simplifycfg,early-cse,instcombine<no-verify-fixpoint>");
+    promoteVariables(kernel, optimizer);
+  }
   optimizer.run(kernel, "simplifycfg");
   unpinLockStep(*kernel.getParent());
-  eraseUnusedSimdOperations(kernel);
+  if (!sanitizes)
+    eraseUnusedSimdOperations(kernel);
   defineUndefined(kernel);
 }
 
@@ -133,21 +144,24 @@ void check(Function& kernel) {
 } // namespace
 
 PortableKernel makePortable(PortableKernel emitted, const CompileOptions& options) try {
-  std::ignore = options;
   emitted.bitcode = guarded([&](LLVMContext& context) {
     const std::unique_ptr<Module> module = readBitcode(context, emitted.bitcode);
     Function& kernel = *module->getFunction(entryName);
     describePrimitives(*module);
+    if (!options.sanitize)
+      eraseSanitizerNotes(*module);
     moveDataToConstantSpace(*module);
     setTablesHidden(*module, true);
+    keepSimdOperationsInLoops(*module);
     {
       ScalarOptimizer optimizer(*module);
-      flatten(kernel, optimizer);
-      optimize(kernel, optimizer);
+      flatten(kernel, options.sanitize, optimizer);
+      optimize(kernel, options.sanitize, optimizer);
     }
     eraseAllButKernel(*module, kernel);
     check(kernel);
     describeUsage(kernel, emitted.info);
+    emitted.info.observesThreadgroups |= options.sanitize;
     return writeBitcode(*module);
   });
   return emitted;

@@ -16,7 +16,7 @@ enum class Effect {
   Memory
 };
 
-enum class Result { Void, Bool, Int, Long, Float, FirstArgument, ThreadgroupPointer };
+enum class Result { Void, Bool, Byte, Int, Long, Float, FirstArgument, ThreadgroupPointer };
 
 struct Description {
   Primitive primitive;
@@ -50,6 +50,8 @@ constexpr Description descriptions[] = {
     {Primitive::GridThreads, "grid_threads", Result::Int},
     {Primitive::GridThreadgroups, "grid_threadgroups", Result::Int},
     {Primitive::HasApproximations, "has_approximations", Result::Bool},
+    {Primitive::TanhOverflow, "note_tanh_overflow", Result::Void, Effect::Lanes},
+    {Primitive::Unwritten, "unwritten", Result::Byte},
     {Primitive::Access, "access", Result::FirstArgument},
     {Primitive::ThreadgroupMemory, "threadgroup_memory", Result::ThreadgroupPointer},
     {Primitive::Hook, "hook", Result::Long, Effect::Memory},
@@ -65,6 +67,8 @@ Type* resultType(IRBuilderBase& builder, Result result, ArrayRef<Value*> argumen
     return builder.getVoidTy();
   case Result::Bool:
     return builder.getInt1Ty();
+  case Result::Byte:
+    return builder.getInt8Ty();
   case Result::Int:
     return builder.getInt32Ty();
   case Result::Long:
@@ -94,6 +98,25 @@ void describe(Function& function, Effect effect) {
     function.setOnlyAccessesInaccessibleMemory();
   function.setConvergent();
   function.addFnAttr(Attribute::NoMerge);
+}
+
+CallInst* emitCall(IRBuilderBase& builder, Primitive primitive, const Twine& suffix,
+                   ArrayRef<Value*> arguments) {
+  const Description& description = descriptionOf(primitive);
+  const std::string name = (prefix + description.name + suffix).str();
+  Module& module = *builder.GetInsertBlock()->getModule();
+  Function* function = module.getFunction(name);
+  if (!function) {
+    const bool isVariadic = primitive == Primitive::Hook;
+    SmallVector<Type*> parameters;
+    for (const Value* argument : isVariadic ? arguments.take_front() : arguments)
+      parameters.push_back(argument->getType());
+    auto* type =
+        FunctionType::get(resultType(builder, description.result, arguments), parameters, isVariadic);
+    function = Function::Create(type, GlobalValue::ExternalLinkage, name, module);
+    describe(*function, description.effect);
+  }
+  return builder.CreateCall(function, arguments);
 }
 
 } // namespace
@@ -127,24 +150,14 @@ unsigned constantArgument(const CallInst& call, unsigned index) {
 }
 
 CallInst* emitPrimitive(IRBuilderBase& builder, Primitive primitive, ArrayRef<Value*> arguments) {
-  const Description& description = descriptionOf(primitive);
-  std::string name = (prefix + description.name).str();
-  if (description.result == Result::FirstArgument)
-    name += ".p" + std::to_string(arguments[0]->getType()->getPointerAddressSpace());
+  if (primitive != Primitive::Access)
+    return emitCall(builder, primitive, "", arguments);
+  return emitCall(builder, primitive, ".p" + Twine(arguments[0]->getType()->getPointerAddressSpace()),
+                  arguments);
+}
 
-  Module& module = *builder.GetInsertBlock()->getModule();
-  Function* function = module.getFunction(name);
-  if (!function) {
-    const bool isVariadic = primitive == Primitive::Hook;
-    SmallVector<Type*> parameters;
-    for (const Value* argument : isVariadic ? arguments.take_front() : arguments)
-      parameters.push_back(argument->getType());
-    auto* type =
-        FunctionType::get(resultType(builder, description.result, arguments), parameters, isVariadic);
-    function = Function::Create(type, GlobalValue::ExternalLinkage, name, module);
-    describe(*function, description.effect);
-  }
-  return builder.CreateCall(function, arguments);
+CallInst* emitUnwritten(IRBuilderBase& builder, StringRef variable) {
+  return emitCall(builder, Primitive::Unwritten, "." + variable, {});
 }
 
 void describePrimitives(Module& module) {

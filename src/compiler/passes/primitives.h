@@ -2,6 +2,7 @@
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <optional>
 
@@ -43,6 +44,9 @@ enum class Primitive {
   GridThreads,
   GridThreadgroups,
   HasApproximations,
+  TanhOverflow,
+  /// `i8 ()`: for the sanitizer, a byte of a private variable before it is written.
+  Unwritten,
 
   // Specialisation adds these.
   /// `ptr (ptr base, i64 offset, i64 extent, i32 object)`; see access.h.
@@ -83,6 +87,8 @@ unsigned constantArgument(const llvm::CallInst& call, unsigned index);
 
 llvm::CallInst* emitPrimitive(llvm::IRBuilderBase& builder, Primitive primitive,
                               llvm::ArrayRef<llvm::Value*> arguments = {});
+
+llvm::CallInst* emitUnwritten(llvm::IRBuilderBase& builder, llvm::StringRef variable);
 
 /// Gives the module's declarations of primitives the attributes that tell LLVM what it may do with calls.
 void describePrimitives(llvm::Module& module);

@@ -1,4 +1,4 @@
-// SROA silently deletes a store that lies outside its variable. To have it reported, the store is first sent
+// SROA silently deletes an access that lies outside its variable. To have it reported, it is first sent
 // to a stand-in: a global of the same name and size that is declared but never defined.
 //
 //   %a = alloca [4 x i32]                          @a = external addrspace(1) global [16 x i8]
@@ -39,36 +39,35 @@ struct FixedPlace {
 Value* readTable(LoadInst& load) {
   const FixedPlace place(load);
   auto* table = dyn_cast<GlobalVariable>(place.object);
-  if (!table || !table->isConstant() || !table->hasInitializer())
+  if (!table || !table->isConstant() || !table->hasInitializer() ||
+      !place.liesWithin(place.layout.getTypeAllocSize(table->getValueType())))
     return nullptr;
-  if (!place.liesWithin(place.layout.getTypeAllocSize(table->getValueType())))
-    return Constant::getNullValue(load.getType());
   return ConstantFoldLoadFromConst(table->getInitializer(), load.getType(), place.offset, place.layout);
 }
 
-void divertIfOutside(StoreInst& store) {
-  const FixedPlace place(store);
+void divertIfOutside(Instruction& access) {
+  const FixedPlace place(access);
   const auto* variable = dyn_cast<AllocaInst>(place.object);
   const std::optional<TypeSize> extent = variable ? variable->getAllocationSize(place.layout) : std::nullopt;
   if (!extent || place.liesWithin(*extent))
     return;
-  LLVMContext& context = store.getContext();
+  LLVMContext& context = access.getContext();
   auto* standIn =
-      new GlobalVariable(*store.getModule(), ArrayType::get(Type::getInt8Ty(context), *extent), false,
+      new GlobalVariable(*access.getModule(), ArrayType::get(Type::getInt8Ty(context), *extent), false,
                          GlobalValue::ExternalLinkage, nullptr, variable->getName() + ".outside", nullptr,
                          GlobalValue::NotThreadLocal, deviceSpace);
-  *addressOf(store) = ConstantExpr::getGetElementPtr(Type::getInt8Ty(context), standIn,
-                                                     ConstantInt::get(context, place.offset));
+  *addressOf(access) = ConstantExpr::getGetElementPtr(Type::getInt8Ty(context), standIn,
+                                                      ConstantInt::get(context, place.offset));
 }
 
 void foldConstants(Function& function) {
   const SimplifyQuery query = SimplifyQuery(function.getDataLayout()).getWithoutUndef();
   for (BasicBlock* block : ReversePostOrderTraversal<Function*>(&function)) {
     for (Instruction& instruction : make_early_inc_range(*block)) {
-      if (auto* store = dyn_cast<StoreInst>(&instruction)) {
-        divertIfOutside(*store);
+      if (addressOf(instruction))
+        divertIfOutside(instruction);
+      if (instruction.getType()->isVoidTy())
         continue;
-      }
       auto* load = dyn_cast<LoadInst>(&instruction);
       if (Value* value = load ? readTable(*load) : simplifyInstruction(&instruction, query)) {
         instruction.replaceAllUsesWith(isa<UndefValue>(value) ? Constant::getNullValue(value->getType())
@@ -97,7 +96,7 @@ void setTablesHidden(Module& module, bool isHidden) {
 }
 
 void promoteVariables(Function& function, ScalarOptimizer& optimizer) {
-  // Scalars go first, since they hold the indices that decide whether a store is outside its array.
+  // Scalars go first, since they hold the indices that decide whether an access is outside its array.
   for (const StringRef pass : {"mem2reg", "sroa<modify-cfg>"}) {
     if (hasVariables(function))
       optimizer.run(function, pass);

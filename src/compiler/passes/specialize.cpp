@@ -9,6 +9,7 @@
 #include "compiler/passes/lower_accesses.h"
 #include "compiler/passes/promote.h"
 #include "compiler/passes/refusal.h"
+#include "compiler/passes/sanitizer/sanitizer.h"
 #include "compiler/passes/scalarize.h"
 #include "compiler/passes/semantics.h"
 #include "compiler/passes/unroll.h"
@@ -27,38 +28,44 @@ namespace {
 /// Each round can make the counts of further loops known.
 constexpr unsigned maxUnrollRounds = 6;
 
-constexpr StringLiteral tidy = "early-cse,instcombine<no-verify-fixpoint>,simplifycfg";
-
 bool hasLoops(const Function& function) {
   SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> backEdges;
   FindFunctionBackedges(function, backEdges);
   return !backEdges.empty();
 }
 
+/// Leaves in memory only the private arrays that have an index which is not known.
+void promoteArrays(Function& kernel, unsigned unrollBudget, StringRef afterUnrolling,
+                   ScalarOptimizer& optimizer) {
+  for (unsigned round = 0; round < maxUnrollRounds && hasLoops(kernel); ++round) {
+    if (!unrollLoops(kernel, unrollBudget, optimizer))
+      break;
+    optimizer.run(kernel, "simplifycfg");
+    promoteVariables(kernel, optimizer);
+    optimizer.run(kernel, afterUnrolling);
+  }
+  const bool hadIntrinsics = expandMemoryIntrinsics(kernel);
+  if (scalarizeValues(kernel, optimizer) || hadIntrinsics)
+    promoteVariables(kernel, optimizer);
+}
+
 void optimize(Function& kernel, const Tuning& tuning, ScalarOptimizer& optimizer) {
-  pinLockStep(kernel, optimizer);
-  promoteVariables(kernel, optimizer);
-  optimizer.run(kernel, "simplifycfg");
   if (hasLoops(kernel))
     optimizer.run(
         kernel,
         "instcombine<no-verify-fixpoint>,loop-mssa(licm<no-allowspeculation>,loop-rotate),simplifycfg");
-  for (unsigned round = 0; round < maxUnrollRounds && hasLoops(kernel); ++round) {
-    if (!unrollLoops(kernel, tuning.unrollBudget, optimizer))
-      break;
-    optimizer.run(kernel, "simplifycfg");
-    promoteVariables(kernel, optimizer);
-    optimizer.run(kernel, tidy);
-  }
-
-  const bool hadIntrinsics = expandMemoryIntrinsics(kernel);
-  if (scalarizeValues(kernel, optimizer) || hadIntrinsics)
-    promoteVariables(kernel, optimizer);
+  promoteArrays(kernel, tuning.unrollBudget, "early-cse,instcombine<no-verify-fixpoint>,simplifycfg",
+                optimizer);
   eraseUnusedSimdOperations(kernel);
   if (hasLoops(kernel))
     optimizer.run(kernel, "loop-mssa(licm),loop(loop-deletion)");
   optimizer.run(kernel, "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg");
-  unpinLockStep(*kernel.getParent());
+}
+
+/// Without any pass that merges or moves accesses.
+void optimizeForSanitizer(Function& kernel, ScalarOptimizer& optimizer) {
+  promoteArrays(kernel, 0, "dce", optimizer);
+  optimizer.run(kernel, "simplifycfg");
 }
 
 void makeReducible(Function& kernel, ScalarOptimizer& optimizer) {
@@ -76,11 +83,21 @@ Specialized specialize(LLVMContext& context, const PortableKernel& kernel, const
   ScalarOptimizer optimizer(*result.module);
 
   foldVariant(*result.kernel, kernel.info, variant, tuning);
-  optimize(*result.kernel, tuning, optimizer);
+  pinLockStep(*result.kernel, optimizer);
+  promoteVariables(*result.kernel, optimizer);
+  optimizer.run(*result.kernel, "simplifycfg");
+  if (options.sanitize)
+    optimizeForSanitizer(*result.kernel, optimizer);
+  else
+    optimize(*result.kernel, tuning, optimizer);
+  unpinLockStep(*result.module);
+
   scalarizeValues(*result.kernel, optimizer);
   makeReducible(*result.kernel, optimizer);
   defineUndefined(*result.kernel);
-  lowerAccesses(result, kernel.info, variant, options.boundsChecks, optimizer);
+  lowerAccesses(result, kernel.info, variant, options.boundsChecks || options.sanitize, optimizer);
+  if (options.sanitize)
+    instrument(result, optimizer);
 
   setTablesHidden(*result.module, false);
   eraseUnusedGlobals(*result.module);

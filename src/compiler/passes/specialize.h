@@ -16,6 +16,7 @@ struct Specialized {
   llvm::Function* kernel = nullptr;
   /// What the `object` of an access refers to; becomes MachineCode::objectNames.
   std::vector<std::string> objectNames;
+  SanitizerTables sanitizerTables;
 };
 
 /// What the shared passes need to know of a target.

@@ -1,6 +1,7 @@
 #include "devices/cpu/execution.h"
 
 #include "core/arithmetic.h"
+#include "devices/cpu/sanitizer/sanitizer.h"
 #include "devices/cpu/thread_pool.h"
 #include "devices/portable/launch.h"
 
@@ -51,9 +52,12 @@ public:
   }
 
   void run() {
-    if (plan_.expectedSeconds < worthSharing || count_ == 1)
+    const bool isSanitized = !plan_.executable->sanitizerTables.sites.empty();
+    if (isSanitized)
+      runUnderSanitizer();
+    else if (plan_.expectedSeconds < worthSharing || count_ == 1)
       runWhileCheap();
-    if (ownCount_ < count_)
+    if (!isSanitized && ownCount_ < count_)
       runShared();
 
     const float threads = float(header_.threads[0]) * float(header_.threads[1]) * float(header_.threads[2]);
@@ -69,6 +73,13 @@ public:
   }
 
 private:
+  void runUnderSanitizer() {
+    if (std::byte* scratch = scratchOfThisThread(scratchSize_))
+      runSanitized(*plan_.executable, header_, scratch, interrupted_);
+    else
+      lacksScratch_ = true;
+  }
+
   /// The cost may depend on the arguments, so the expectation is put to the test in growing steps.
   void runWhileCheap() {
     const Clock::time_point start = Clock::now();

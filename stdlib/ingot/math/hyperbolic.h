@@ -73,6 +73,7 @@ inline float atanh(float x) {
 namespace fast {
 
 inline float tanh(float x) {
+  __ingot_note_tanh_overflow(x > 44);
   return __ingot_has_approximations() ? approximate_tanh(x) : __detail::tanh(x);
 }
 

@@ -60,7 +60,7 @@ TEST(Semantics, ABranchOnAnUninitialisedVariableGoesOneWay) {
 }
 
 TEST(Semantics, AReadOutsideAConstantTableIsZero) {
-  EXPECT_THAT(textOf(portable(R"(
+  EXPECT_THAT(specialized(portable(R"(
     @table = constant [2 x i32] [i32 5, i32 6]
     define void @ingot_kernel(ptr addrspace(1) %a) {
       %inside = load i32, ptr getelementptr (i32, ptr @table, i64 1)
@@ -68,8 +68,9 @@ TEST(Semantics, AReadOutsideAConstantTableIsZero) {
       %r = add i32 %inside, %outside
       store i32 %r, ptr addrspace(1) %a
       ret void
-    })")),
-              HasSubstr("store i32 6,"));
+    })"))
+                  .text,
+              AllOf(HasSubstr("@table, i64 8, i64 8,"), HasSubstr(", 6")));
 }
 
 TEST(Inlining, FollowsFunctionPointers) {

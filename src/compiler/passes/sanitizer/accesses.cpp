@@ -1,0 +1,166 @@
+// The run-time is slow next to a vector load, so it sees only the loads that it must: those that fail a check
+// made in line, and those of memory that another thread may be writing.
+
+#include "compiler/passes/access.h"
+#include "compiler/passes/primitives.h"
+#include "compiler/passes/sanitizer/checks.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/InstSimplifyFolder.h>
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/InstIterator.h>
+
+using namespace llvm;
+
+namespace ingot::passes {
+namespace {
+
+using Kind = SanitizerSite::Kind;
+using Memory = SanitizerSite::Memory;
+using Builder = IRBuilder<InstSimplifyFolder>;
+
+Memory memoryOf(Instruction& access) {
+  const unsigned space = addressOf(access)->get()->getType()->getPointerAddressSpace();
+  return space == deviceSpace        ? Memory::Device
+         : space == threadgroupSpace ? Memory::Threadgroup
+                                     : Memory::Unshared;
+}
+
+bool ordersThreadgroupMemory(const Instruction& instruction) {
+  if (primitiveOf(instruction) != Primitive::ThreadgroupBarrier)
+    return false;
+  const auto* flags = dyn_cast<ConstantInt>(instruction.getOperand(0));
+  return flags && (flags->getZExtValue() & static_cast<unsigned>(Memory::Threadgroup));
+}
+
+/// The accesses to threadgroup memory that may happen from `start` up to the next barrier.
+SmallVector<Instruction*> accessesInPhase(Instruction& start, const DenseSet<Instruction*>& candidates) {
+  SmallVector<Instruction*> found;
+  SmallSetVector<Instruction*, 16> starts;
+  starts.insert(&start);
+  for (size_t next = 0; next < starts.size(); ++next)
+    for (Instruction* at = starts[next]; at && !ordersThreadgroupMemory(*at); at = at->getNextNode()) {
+      if (candidates.contains(at))
+        found.push_back(at);
+      if (at->isTerminator())
+        for (BasicBlock* successor : successors(at))
+          starts.insert(&successor->front());
+    }
+  return found;
+}
+
+/// The loads of threadgroup memory that no barrier separates from a store to the same object.
+DenseSet<Instruction*> contestedLoads(Function& kernel, ArrayRef<Instruction*> accesses) {
+  DenseSet<Instruction*> candidates, contested;
+  candidates.insert_range(make_filter_range(
+      accesses, [](Instruction* access) { return memoryOf(*access) == Memory::Threadgroup; }));
+  const auto examinePhase = [&](Instruction& start) {
+    const SmallVector<Instruction*> phase = accessesInPhase(start, candidates);
+    SmallPtrSet<Value*, 4> written;
+    for (Instruction* access : phase)
+      if (!isa<LoadInst>(access))
+        written.insert(accessOf(*access)->object);
+    const bool writesAnywhere = !all_of(written, IsaPred<Constant>);
+    for (Instruction* access : phase)
+      if (Value* object = accessOf(*access)->object;
+          writesAnywhere || written.contains(object) || (!written.empty() && !isa<Constant>(object)))
+        contested.insert(access);
+  };
+  examinePhase(kernel.getEntryBlock().front());
+  for (Instruction& instruction : instructions(kernel))
+    if (ordersThreadgroupMemory(instruction))
+      examinePhase(*instruction.getNextNode());
+  return contested;
+}
+
+/// The device memory that a kernel may write.
+class WrittenBuffers {
+public:
+  explicit WrittenBuffers(ArrayRef<Instruction*> accesses) {
+    for (Instruction* instruction : accesses)
+      if (!isa<LoadInst>(instruction) && memoryOf(*instruction) == Memory::Device) {
+        const Access access = *accessOf(*instruction);
+        areKnownAtEntry_ &= isa<LoadInst>(access.base);
+        ranges_.insert({access.base, access.extent});
+      }
+  }
+
+  /// A buffer may be bound twice, so this is known only at run time.
+  Value* overlap(Builder& builder, const Access& access) const {
+    if (!areKnownAtEntry_ || ranges_.contains({access.base, access.extent}))
+      return builder.getTrue();
+    const auto startsWithin = [&](Value* pointer, Value* base, Value* extent) {
+      Value* start = builder.CreatePtrToInt(base, builder.getInt64Ty());
+      return builder.CreateICmpULT(
+          builder.CreateSub(builder.CreatePtrToInt(pointer, builder.getInt64Ty()), start), extent);
+    };
+    Value* overlaps = builder.getFalse();
+    for (const auto& [base, extent] : ranges_) {
+      overlaps = builder.CreateOr(startsWithin(access.base, base, extent), overlaps);
+      overlaps = builder.CreateOr(startsWithin(base, access.base, access.extent), overlaps);
+    }
+    return overlaps;
+  }
+
+private:
+  SetVector<std::pair<Value*, Value*>> ranges_;
+  bool areKnownAtEntry_ = true;
+};
+
+SanitizerSite siteOf(Instruction& access) {
+  const bool isLoad = isa<LoadInst>(access);
+  const uint64_t size = access.getDataLayout().getTypeStoreSize(accessedType(access));
+  constexpr uint64_t greatestAlignment = 32;
+  return {.kind = access.isAtomic() ? (isLoad ? Kind::AtomicRead : Kind::AtomicWrite)
+                                    : (isLoad ? Kind::Read : Kind::Write),
+          .memory = memoryOf(access),
+          .size = static_cast<uint8_t>(size),
+          .alignment = static_cast<uint8_t>(
+              access.isAtomic() ? size : std::min(getLoadStoreAlignment(&access).value(), greatestAlignment)),
+          .location = locationOf(access)};
+}
+
+Value* failsCheck(Builder& builder, const Access& access, const SanitizerSite& site) {
+  Value* address = access.offset;
+  if (site.memory == Memory::Device)
+    address = builder.CreateAdd(builder.CreatePtrToInt(access.base, builder.getInt64Ty()), address);
+  Value* fails = builder.CreateIsNotNull(builder.CreateAnd(address, site.alignment - 1));
+  if (!access.isChecked())
+    return fails;
+  Value* limit =
+      builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, access.extent, builder.getInt64(site.size - 1));
+  return builder.CreateOr(builder.CreateICmpUGE(access.offset, limit), fails);
+}
+
+} // namespace
+
+void checkAccesses(Function& kernel, ArrayRef<Instruction*> accesses, Hooks& hooks) {
+  const DenseSet<Instruction*> contested = contestedLoads(kernel, accesses);
+  const WrittenBuffers written(accesses);
+  Builder builder(kernel.getContext(), InstSimplifyFolder(kernel.getDataLayout()));
+  // Splitting a block moves what follows, so going backwards keeps the time linear.
+  for (Instruction* instruction : reverse(accesses)) {
+    const Access access = *accessOf(*instruction);
+    const SanitizerSite site = siteOf(*instruction);
+    builder.SetInsertPoint(access.call);
+
+    Value* mayRace = builder.getInt1(site.memory != Memory::Unshared);
+    if (site.kind == Kind::Read && site.memory == Memory::Threadgroup)
+      mayRace = builder.getInt1(contested.contains(instruction));
+    else if (site.kind == Kind::Read && site.memory == Memory::Device)
+      mayRace = instruction->hasMetadata(LLVMContext::MD_invariant_load) ? builder.getFalse()
+                                                                         : written.overlap(builder, access);
+
+    Value* base = site.memory == Memory::Unshared ? builder.getInt64(0) : access.base;
+    SmallVector<Value*> operands{base, access.offset, access.extent, access.object};
+    if (site.kind == Kind::Write) {
+      Value* value = instruction->getOperand(0);
+      operands.push_back(
+          builder.CreateBitCast(value, builder.getIntNTy(value->getType()->getPrimitiveSizeInBits())));
+    }
+    hooks.callBefore(*access.call, site, operands,
+                     builder.CreateOr(failsCheck(builder, access, site), mayRace));
+  }
+}
+
+} // namespace ingot::passes
