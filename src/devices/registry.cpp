@@ -2,6 +2,7 @@
 // driver.
 #include "devices/cpu/device.h"
 #include "devices/cpu/generator.h"
+#include "devices/cuda/device.h"
 #include "devices/portable/compile_only.h"
 #include "runtime/access.h"
 #include "runtime/environment.h"
@@ -66,6 +67,7 @@ private:
 /// In the order of preference. They are never destroyed, so handles stay good while the process exits.
 std::span<Family* const> families() {
   static Family* const all[] = {
+      new Family("cuda", DeviceInfo::Kind::Cuda, cuda::discoverDevices, cuda::compileOnlyGenerator),
       new Family("cpu", DeviceInfo::Kind::Cpu, cpu::discoverDevices, cpu::codeGenerator),
   };
   return all;

@@ -5,6 +5,7 @@
 #include "compiler/cpu/schedule.h"
 #include "compiler/cpu/scratch.h"
 #include "compiler/cpu/widen.h"
+#include "compiler/passes/emit.h"
 #include "compiler/passes/guard.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/passes/primitives.h"
@@ -87,7 +88,7 @@ MachineCode compile(const PortableKernel& kernel, const Variant& variant, const 
   TargetMachine& machine = machineFor(target);
   return passes::guarded([&](LLVMContext& context) {
     auto [module, code] = vectorize(context, kernel, variant, options, machine);
-    code.image = emitMachineCode(*module, machine, Output::Object);
+    code.image = passes::emitMachineCode(*module, machine, passes::Output::Object);
     return std::move(code);
   });
 }
@@ -98,7 +99,7 @@ std::string list(const PortableKernel& kernel, const Variant& variant, const Com
   return passes::guarded([&](LLVMContext& context) {
     const auto [module, code] = vectorize(context, kernel, variant, options, machine);
     if (listing == Listing::Assembly)
-      return emitMachineCode(*module, machine, Output::Assembly);
+      return passes::emitMachineCode(*module, machine, passes::Output::Assembly);
     std::string text;
     raw_string_ostream(text) << *module;
     return text;

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/IR/LegacyPassManager.h>
-#include <llvm/IR/Module.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
@@ -96,17 +95,6 @@ Isa isaOf(const TargetMachine& machine) {
   if (subtarget.checkFeatures("+avx2"))
     return {.registerBytes = 32, .isX86 = true, .hasGather = true};
   return {.isX86 = true};
-}
-
-std::string emitMachineCode(Module& module, TargetMachine& machine, Output output) {
-  SmallString<0> bytes;
-  raw_svector_ostream stream(bytes);
-  legacy::PassManager passes;
-  machine.addPassesToEmitFile(passes, stream, nullptr,
-                              output == Output::Object ? CodeGenFileType::ObjectFile
-                                                       : CodeGenFileType::AssemblyFile);
-  passes.run(module);
-  return std::string(bytes);
 }
 
 } // namespace ingot::cpu

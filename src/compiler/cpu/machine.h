@@ -3,7 +3,6 @@
 #include "compiler/cpu/compile.h"
 
 namespace llvm {
-class Module;
 class TargetMachine;
 } // namespace llvm
 
@@ -22,9 +21,5 @@ struct Isa {
 llvm::TargetMachine& machineFor(const Target& target);
 
 Isa isaOf(const llvm::TargetMachine& machine);
-
-enum class Output { Object, Assembly };
-
-std::string emitMachineCode(llvm::Module& module, llvm::TargetMachine& machine, Output output);
 
 } // namespace ingot::cpu

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/cpu/wide_values.h"
-#include "compiler/passes/primitives.h"
+#include "compiler/passes/reduction.h"
 
 namespace ingot::cpu {
 
@@ -14,7 +14,5 @@ llvm::Value* emitReduction(LaneBuilder& builder, passes::Reduction operation, ll
                            llvm::Value* mask);
 llvm::Value* emitExclusiveScan(LaneBuilder& builder, passes::Reduction operation, llvm::Value* vector,
                                llvm::Value* mask, unsigned cluster);
-llvm::Value* combine(LaneBuilder& builder, passes::Reduction operation, llvm::Value* left,
-                     llvm::Value* right);
 
 } // namespace ingot::cpu

@@ -1,0 +1,88 @@
+// Accesses that a GPU would like to merge, at the places where it must not.
+#include "support/device_test.h"
+
+#include <cstring>
+#include <numeric>
+
+namespace ingot::test {
+namespace {
+
+using testing::ElementsAre;
+
+INGOT_DEVICE_SUITE(WideAccesses);
+
+TEST_P(WideAccesses, ThatLiePartlyOutsideAreExactElementByElement) {
+  const Kernel copy = kernel(R"(kernel void copy(device float4* out, device const float4* in,
+                                                 uint i [[thread_position_in_grid]]) { out[i] = in[i] + 1; })");
+  const Buffer in = buffer<float>({1, 2, 3, 4, 5, 6, 7, 8}), out = zeros<float>(8);
+  stream.launch(copy, 2, out, in);
+  EXPECT_THAT(read<float>(out), ElementsAre(2, 3, 4, 5, 6, 7, 8, 9));
+
+  stream.fill(out, 0);
+  stream.launch(copy, 2, out.slice(0, 28), in.slice(0, 20));
+  EXPECT_THAT([&] { stream.wait(); }, throwsWith<KernelError>("'out'", "offset 28"));
+  EXPECT_THAT(read<float>(out), ElementsAre(2, 3, 4, 5, 6, 1, 1, 0));
+}
+
+TEST_P(WideAccesses, GiveTheRightBytesAtAnyAlignment) {
+  const Kernel move = kernel(R"(
+    kernel void move(device uchar* out, device const uchar* in, uint i [[thread_position_in_grid]]) {
+      threadgroup uchar staged[32 * 48];
+      *(threadgroup uint4*)(staged + 33 * i) = *(device const uint4*)(in + i);
+      threadgroup_barrier(mem_flags::mem_threadgroup);
+      *(device ulong2*)(out + 17 * i) = *(threadgroup const ulong2*)(staged + 33 * (31 - i));
+    })");
+  std::vector<uint8_t> bytes(47), expected(17 * 32);
+  std::iota(bytes.begin(), bytes.end(), 100);
+  for (size_t i = 0; i < 32; ++i)
+    std::memcpy(&expected[17 * i], &bytes[31 - i], 16);
+  const Buffer out = zeros<uint8_t>(expected.size());
+  stream.launch(move, Grid::threads(32, 32), out, buffer(bytes));
+  EXPECT_EQ(read<uint8_t>(out), expected);
+}
+
+TEST_P(WideAccesses, FollowAnIndexThatWrapsOrRunsBackwards) {
+  const Library neighbours = library(R"(
+    template <typename Index>
+    kernel void sum(device int* out, device const int* in, constant int& start, uint t [[thread_position_in_grid]]) {
+      Index i = start + int(t);
+      out[t] = in[i] + in[i + 1] + in[i + 2] + in[i + 3] + in[i + 4];
+    }
+    template [[host_name("unsigned")]] kernel void sum<uint>(device int*, device const int*, constant int&, uint);
+    template [[host_name("signed")]] kernel void sum<int>(device int*, device const int*, constant int&, uint);)");
+  const Buffer in = buffer<int>({1, 10, 100, 1000, 10000, 100000}), out = zeros<int>(6);
+  stream.launch(neighbours.kernel("unsigned"), 6, out, in, -3);
+  EXPECT_THAT(read<int>(out), ElementsAre(11, 111, 1111, 11111, 111110, 111100));
+  stream.launch(neighbours.kernel("unsigned"), 6, out, Argument(in, 8), -3);
+  EXPECT_THAT(read<int>(out), ElementsAre(1100, 11100, 111100, 111100, 111000, 110000));
+  stream.launch(neighbours.kernel("signed"), 6, out, Argument(in, 8), -3);
+  EXPECT_THAT(read<int>(out), ElementsAre(1111, 11111, 111110, 111100, 111000, 110000));
+}
+
+TEST_P(WideAccesses, StayInOrderWhenOneBufferIsBoundTwice) {
+  const Kernel spread = kernel(R"(kernel void spread(device int* out, device const int* in) {
+    for (int i = 0; i < 4; ++i) out[i + 1] = in[i] + 1;
+  })");
+  const Buffer one = zeros<int>(8), other = zeros<int>(8);
+  stream.launch(spread, 1, one, other);
+  EXPECT_THAT(read<int>(one), ElementsAre(0, 1, 1, 1, 1, 0, 0, 0));
+  stream.launch(spread, 1, other, other);
+  EXPECT_THAT(read<int>(other), ElementsAre(0, 1, 2, 3, 4, 0, 0, 0));
+}
+
+TEST_P(WideAccesses, ReadTablesArgumentsAndPrivateArraysAtAnyIndex) {
+  const Kernel pick = kernel(R"(
+    constant int table[4] = {1, 2, 3, 4};
+    struct Values { int at[4]; };
+    kernel void pick(device int* out, constant Values& values, uint i [[thread_position_in_grid]]) {
+      int own[40];
+      for (int k = 0; k < 40; ++k) own[k] = 1000 * k;
+      out[i] = (i % 2 ? table : values.at)[i] + own[10 * i];
+    })");
+  const Buffer out = zeros<int>(6);
+  stream.launch(pick, 6, out, std::array<int, 4>{50, 60, 70, 80});
+  EXPECT_THAT(read<int>(out), ElementsAre(50, 10002, 20070, 30004, 0, 0));
+}
+
+} // namespace
+} // namespace ingot::test

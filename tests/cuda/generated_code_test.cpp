@@ -1,0 +1,83 @@
+// That the PTX keeps its cheap forms. These need no GPU.
+#include "support/device_test.h"
+
+namespace ingot::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+std::string ptxOf(std::string_view source, Size threadgroup = 256) {
+  const Library library(Device::compileOnly("cuda"), withPrelude(source));
+  return library.kernel(library.kernelNames().front()).list(Listing::Assembly, threadgroup);
+}
+
+size_t countOf(const std::string& text, std::string_view part) {
+  size_t count = 0;
+  for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1))
+    ++count;
+  return count;
+}
+
+TEST(Ptx, ChecksAVectorOnceIn32BitsAndMovesItWhole) {
+  const std::string ptx = ptxOf(R"(kernel void scale(device float4* out, device const float4* in,
+                                                     uint i [[thread_position_in_grid]]) { out[i] = 2 * in[i]; })");
+  EXPECT_THAT(ptx, HasSubstr(".maxntid 256"));
+  EXPECT_EQ(countOf(ptx, "ld.global"), 1);
+  EXPECT_THAT(ptx, HasSubstr("ld.global.v4"));
+  EXPECT_THAT(ptx, testing::ContainsRegex(R"(st\.global\.v(4\..32|2\..64))"));
+  EXPECT_THAT(ptx, Not(testing::ContainsRegex(R"(setp\.[a-z]*\..64)")));
+}
+
+TEST(Ptx, NeedsNoMasksWhereWholeSimdGroupsBranchOrLanesReturn) {
+  const std::string ptx = ptxOf(R"(kernel void total(device uint* out, uint i [[thread_position_in_grid]],
+                                                     uint simdgroup [[simdgroup_index_in_threadgroup]]) {
+    if (out[i] == 0) return;
+    threadgroup_barrier(mem_flags::mem_device);
+    if (simdgroup == 1) out[i] = simd_sum(i);
+    out[i + 1] = simd_shuffle_xor(i, 1);
+  })");
+  EXPECT_THAT(ptx, HasSubstr("redux.sync.add"));
+  EXPECT_THAT(ptx, HasSubstr("bar.sync"));
+  EXPECT_THAT(ptx, Not(HasSubstr("vote")));
+}
+
+TEST(Ptx, HasAWarpBarrierOnlyWhereLanesRelyOnLockStep) {
+  const auto warpBarriers = [](const std::string& between) {
+    return countOf(ptxOf(R"(kernel void pass(device uint* out, uint t [[thread_index_in_threadgroup]]) {
+                              threadgroup uint values[256];
+                              values[t] = t;)" +
+                         between + "out[t] = values[t ^ 1]; }"),
+                   "bar.warp.sync");
+  };
+  EXPECT_EQ(warpBarriers(""), 1);
+  EXPECT_EQ(warpBarriers("threadgroup_barrier(mem_flags::mem_threadgroup);"), 0);
+}
+
+TEST(Ptx, FusesFourProductsOfWidenedHalvesAndLeavesFloatsExact) {
+  const auto ptxFor = [](const std::string& type) {
+    return ptxOf("kernel void multiply(device float* out, device const " + type +
+                 R"(2* in, constant uint& count,
+                                       uint lane [[thread_index_in_simdgroup]]) {
+      simdgroup_float8x8 x[6], upper(0), lower(0);
+      for (uint step = 0; step < count; ++step) {
+        for (uint i = 0; i < 6; ++i)
+          if (step == 0 || i != 1) x[i].thread_elements() = float2(in[(6 * step + i) * 32 + lane]);
+        for (uint k = 0; k < 2; ++k) {
+          simdgroup_multiply_accumulate(upper, x[k], x[4 + k], upper);
+          simdgroup_multiply_accumulate(lower, x[2 + k], x[4 + k], lower);
+        }
+      }
+      simdgroup_store(upper, out);
+      simdgroup_store(lower, out + 64);
+    })");
+  };
+  const std::string narrow = ptxFor("half");
+  EXPECT_THAT(narrow, HasSubstr("mma.sync.aligned.m16n8k16"));
+  EXPECT_EQ(countOf(narrow, "movmatrix"), 2 * countOf(narrow, "mma.sync"));
+  EXPECT_THAT(narrow, Not(HasSubstr("shfl")));
+  EXPECT_THAT(ptxFor("float"), Not(HasSubstr("mma.sync")));
+}
+
+} // namespace
+} // namespace ingot::test
