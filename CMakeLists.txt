@@ -14,6 +14,7 @@ endif()
 
 option(INGOT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(INGOT_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(INGOT_BUILD_PYTHON "Build the Python module, if nanobind is installed" ${PROJECT_IS_TOP_LEVEL})
 option(INGOT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/components.cmake)
@@ -31,6 +32,10 @@ include(cmake/library.cmake)
 add_subdirectory(cli)
 include(cmake/metal_library.cmake)
 include(cmake/install.cmake)
+
+if(INGOT_BUILD_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
 
 if(INGOT_BUILD_EXAMPLES)
   add_subdirectory(examples)

@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 ingot_component(ingot_runtime
   SOURCES
     allocator.cpp binder.cpp buffer.cpp device.cpp disk_cache.cpp environment.cpp event.cpp files.cpp
-    geometry.cpp kernel.cpp kernel_log.cpp library.cpp library_file.cpp linked_program.cpp
+    geometry.cpp interop.cpp kernel.cpp kernel_log.cpp library.cpp library_file.cpp linked_program.cpp
     pixel_format.cpp scalar.cpp stream.cpp texture.cpp timeline.cpp trace.cpp
   USES ingot_core Threads::Threads)
 target_link_libraries(ingot_runtime PRIVATE nlohmann_json::nlohmann_json)

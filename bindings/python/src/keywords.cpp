@@ -1,0 +1,127 @@
+#include "keywords.h"
+
+#include "call.h"
+
+#include <fmt/format.h>
+#include <nanobind/stl/string_view.h>
+
+namespace ingot::python {
+namespace {
+
+/// Null where one is absent or None.
+struct Keywords {
+  nb::handle threads, threadgroups, groupSize, threadgroupMemory, casts, errorBufferIndex;
+};
+
+Keywords readKeywords(nb::handle dictionary) {
+  static constexpr std::pair<std::string_view, nb::handle Keywords::*> names[] = {
+      {"threads", &Keywords::threads},           {"group_size", &Keywords::groupSize},
+      {"threadgroups", &Keywords::threadgroups}, {"threadgroup_memory", &Keywords::threadgroupMemory},
+      {"arg_casts", &Keywords::casts},           {"error_buf_idx", &Keywords::errorBufferIndex}};
+  Keywords keywords;
+  PyObject *key = nullptr, *value = nullptr;
+  for (Py_ssize_t position = 0; dictionary && PyDict_Next(dictionary.ptr(), &position, &key, &value);) {
+    auto name = nb::cast<std::string_view>(nb::handle(key));
+    const auto* entry = std::ranges::find_if(names, [&](const auto& known) { return known.first == name; });
+    if (entry == std::end(names))
+      throw Refusal(fmt::format("there is no keyword '{}'; the kernel's own arguments go by position", name));
+    keywords.*entry->second = value == Py_None ? nullptr : value;
+  }
+  return keywords;
+}
+
+/// Calls `use` for a number, or for each number of a sequence, and returns how many there were.
+template <typename Use>
+size_t forEachCount(nb::handle value, const char* keyword, Use use) {
+  auto convert = [&](nb::handle item) {
+    uint64_t count = 0;
+    if (!PyIndex_Check(item.ptr()) || !nb::try_cast(item, count))
+      throw Refusal(fmt::format("{} needs whole numbers that are not negative, but got {}", keyword,
+                                nb::repr(value).c_str()));
+    return count;
+  };
+  if (!PySequence_Check(value.ptr())) {
+    use(0, convert(value));
+    return 1;
+  }
+  size_t position = 0;
+  for (nb::handle item : nb::tuple(value))
+    use(position++, convert(item));
+  return position;
+}
+
+struct Shape {
+  Size size;
+  size_t dimensions = 1;
+};
+
+Shape toShape(nb::handle value, const char* keyword) {
+  Shape shape;
+  shape.dimensions =
+      forEachCount(value, keyword, [&](size_t axis, uint64_t count) { shape.size[axis] = count; });
+  if (shape.dimensions < 1 || shape.dimensions > 3)
+    throw Refusal(fmt::format("{} needs 1 to 3 dimensions, but got {}", keyword, shape.dimensions));
+  return shape;
+}
+
+Grid toGrid(const Keywords& keywords, const PortableKernel& kernel,
+            const std::optional<Size>& defaultThreads) {
+  if (keywords.threadgroups) {
+    if (keywords.threads || !keywords.groupSize)
+      throw Refusal("threadgroups needs group_size, and cannot be given with threads");
+    return Grid::threadgroups(toShape(keywords.threadgroups, "threadgroups").size,
+                              toShape(keywords.groupSize, "group_size").size);
+  }
+  if (!keywords.threads && !defaultThreads)
+    throw Refusal("threads is needed, as no argument is an array");
+  Shape threads = keywords.threads ? toShape(keywords.threads, "threads")
+                                   : Shape{*defaultThreads, defaultThreads->y > 1 ? 2u : 1u};
+  if (keywords.groupSize) {
+    Shape group = toShape(keywords.groupSize, "group_size");
+    if (kernel.library().followsTorch && group.dimensions != threads.dimensions)
+      throw Refusal(fmt::format("group_size needs the {} dimensions of threads, but got {}",
+                                threads.dimensions, group.dimensions));
+    return Grid::threads(threads.size, group.size);
+  }
+  const KernelInfo& info = kernel.info();
+  if (!info.observesThreadgroups || info.requiredThreadsPerThreadgroup)
+    return threads.size;
+  uint64_t most = info.maxThreadsPerThreadgroup;
+  return Grid::threads(threads.size,
+                       threads.dimensions > 1 ? most : std::clamp<uint64_t>(threads.size.x, 1, most));
+}
+
+std::string_view castOf(nb::handle casts, uint32_t index) {
+  if (casts && PyDict_Check(casts.ptr()))
+    casts = PyDict_GetItem(casts.ptr(), nb::int_(index).ptr());
+  std::string_view cast;
+  if (casts && !nb::try_cast(casts, cast))
+    throw Refusal("arg_casts needs the name of a type, or a dict of those by position");
+  return cast;
+}
+
+} // namespace
+
+void callKernel(nb::handle self, nb::handle arguments, nb::handle dictionary) {
+  if (!nb::inst_ready(self))
+    throw ArgumentError("the kernel has not been initialised");
+  PortableKernel& kernel = *nb::inst_ptr<PortableKernel>(self);
+  try {
+    Keywords keywords = readKeywords(dictionary);
+    if (keywords.errorBufferIndex) {
+      nb::module_::import_("ingot.torch").attr("_call_with_error_buffer")(self, *arguments, **dictionary);
+      return;
+    }
+    Call call(kernel);
+    for (Py_ssize_t index = 0, count = PyTuple_Size(arguments.ptr()); index < count; ++index)
+      call.bind(PyTuple_GetItem(arguments.ptr(), index), castOf(keywords.casts, index));
+    if (keywords.threadgroupMemory)
+      forEachCount(keywords.threadgroupMemory, "threadgroup_memory",
+                   [&](size_t, uint64_t size) { call.addThreadgroupMemory(size); });
+    call.run(toGrid(keywords, kernel, call.defaultThreads()));
+  } catch (const Refusal& refusal) {
+    throw ArgumentError(fmt::format("{}: {}", kernel.info().name, refusal.what()));
+  }
+}
+
+} // namespace ingot::python
