@@ -27,5 +27,5 @@ ingot_component(ingot_frontend
   SOURCES contents.cpp embedded_standard_library.cpp frontend.cpp restrictions.cpp signature.cpp traversal.cpp
     type_reflection.cpp
     emit/cleanup.cpp emit/constant_values.cpp emit/entry_point.cpp emit/folding.cpp emit/function_constants.cpp
-    emit/generated_kernel.cpp emit/math_mode.cpp emit/recursion.cpp
+    emit/generated_kernel.cpp emit/math_mode.cpp emit/recursion.cpp emit/recursion_depth.cpp
   USES ingot_msl_parser)

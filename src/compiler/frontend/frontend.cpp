@@ -122,8 +122,8 @@ struct TranslationUnit::State {
       return generateKernel(parsed.parser, declaration, parsed.contents, context);
     });
     removeClangArtifacts(*kernel.module);
-    removeRecursion(*kernel.function);
     applyMathMode(kernel, options.fastMath);
+    removeRecursion(*kernel.function);
     refuseUnsetConstants(kernel, applyFunctionConstants(kernel, constants), name);
     KernelInfo result = kernel.signature.info;
     result.name = name;

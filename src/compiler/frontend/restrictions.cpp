@@ -95,6 +95,13 @@ void checkCall(ASTContext& context, const CallExpr& call) {
     checkReferenceBinding(context, callee->getParamDecl(index)->getType(), *call.getArg(index + skipped));
 }
 
+// The compiler may evaluate it, or a range of floats may bound its depth. The generated code will tell.
+bool mayEndRecursion(const FunctionDecl& function) {
+  return function.isConstexpr() || llvm::any_of(function.parameters(), [](const ParmVarDecl* parameter) {
+           return parameter->getType()->isRealFloatingType();
+         });
+}
+
 // Adds the callee of each call after which the statement has nothing left to do.
 void findLastCalls(const Stmt* statement, llvm::SmallPtrSetImpl<const Stmt*>& callees) {
   if (const auto* expression = dyn_cast_or_null<Expr>(statement))
@@ -160,9 +167,8 @@ void RestrictionChecker::check(DeclaratorDecl& definition) {
     // Apple's compiler makes a loop of a function that ends by calling itself, and kernels rely on that.
     if (used == &definition && tailCallees.contains(&statement))
       return;
-    // A constexpr function may recurse while it is evaluated by the compiler.
     if (const auto* callee = dyn_cast_or_null<FunctionDecl>(used);
-        callee && !callee->isConstexpr() && isOpen_.lookup(used))
+        callee && isOpen_.lookup(used) && !mayEndRecursion(*callee))
       reportError(
           engine, statement.getBeginLoc(),
           fmt::format("recursion is not supported in Metal: '{}' calls itself", used->getNameAsString()));

@@ -71,6 +71,16 @@ TEST(EmittedForm, TailRecursionBecomesALoop) {
   EXPECT_THAT(text, AllOf(HasSubstr("norecurse"), HasSubstr("rem i32"), Not(HasSubstr("define internal"))));
 }
 
+TEST(EmittedForm, RecursionThatOnlyChangesRangeIsUnrolled) {
+  EXPECT_THAT(optimizedText(R"(
+    float large(float x);
+    float small(float x) { return x >= 12 ? large(x) + 1 : x; }
+    float large(float x) { float size = abs(x); return size < 12 ? small(size) + 2 : size * 2; }
+    float odd(float x) { return x < 0 ? -odd(-x) : x + 1; }
+    kernel void k(device int* out) { *out = small(20) * 100 + large(-3) * 10 + odd(-2); })"),
+              HasSubstr("store i32 4147,"));
+}
+
 TEST(EmittedForm, DefinitionsOutsideTheirClassAreFound) {
   EXPECT_THAT(optimizedText(R"(
     struct Scope { device int* out; static constant int step; Scope(device int* p); ~Scope(); };

@@ -60,6 +60,10 @@ TEST(Restrictions, AllowObjectsInMemoryToBeCopiedAndCalled) {
 TEST(Restrictions, RefuseRecursion) {
   expectRefused({
       {"int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }", "'f' calls itself"},
+      {"float f(float x) { return x <= 0 ? -f(-x) : x; } kernel void k(device float* p) { *p = f(*p); }",
+       "'f(float)' calls itself"},
+      {"float f(float x) { return x > 1 ? x * f(x - 1) : 1; } kernel void k(device float* p) { *p = f(*p); }",
+       "'f(float)' calls itself"},
       {"void g(); void f() { g(); } void g() { f(); }", "recursion is not supported"},
       {"constexpr int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); } kernel void k(device int* p) { *p "
        "= f(*p); }",

@@ -46,7 +46,7 @@ void run(FunctionPassManager& passes, Function& function) {
 
 } // namespace
 
-void inlineAllCalls(Function& function) {
+void inlineAllCalls(Function& function, ArrayRef<Function*> kept) {
   constexpr size_t mostCalls = 100'000;
   SmallVector<CallBase*> calls;
   for (Instruction& instruction : instructions(function))
@@ -57,9 +57,19 @@ void inlineAllCalls(Function& function) {
     if (count > mostCalls)
       throw CompileError(fmt::format("a function makes more than {} calls, or is recursive", mostCalls));
     InlineFunctionInfo inlined;
-    if (InlineFunction(*calls.pop_back_val(), inlined, false, nullptr, /*InsertLifetime=*/false).isSuccess())
+    CallBase* call = calls.pop_back_val();
+    if (!is_contained(kept, call->getCalledFunction()) &&
+        InlineFunction(*call, inlined, false, nullptr, /*InsertLifetime=*/false).isSuccess())
       append_range(calls, inlined.InlinedCallSites);
   }
+}
+
+void exposeValues(Function& function, ArrayRef<Function*> kept) {
+  inlineAllCalls(function, kept);
+  FunctionPassManager passes;
+  passes.addPass(SROAPass(SROAOptions::PreserveCFG));
+  passes.addPass(InstSimplifyPass());
+  run(passes, function);
 }
 
 void fold(Function& function) {

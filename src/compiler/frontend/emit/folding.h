@@ -5,8 +5,12 @@
 
 namespace ingot::frontend {
 
-/// Inlines every call of a function with a body. Throws CompileError if that does not end.
-void inlineAllCalls(llvm::Function& function);
+/// Inlines every call of a function with a body, but for the `kept`. Throws CompileError if that does not
+/// end.
+void inlineAllCalls(llvm::Function& function, llvm::ArrayRef<llvm::Function*> kept = {});
+
+/// The same, and then takes variables out of memory.
+void exposeValues(llvm::Function& function, llvm::ArrayRef<llvm::Function*> kept);
 
 /// Inlines, folds constants and drops the code that cannot run or has no effect. It folds by LLVM's rules
 /// rather than Metal's, so it is for finding things out, not for code that will run.

@@ -10,11 +10,12 @@ namespace ingot::frontend {
 /// Removes what serves only C++ or nvptx, and gives globals Metal's meaning and their names from the source.
 void removeClangArtifacts(llvm::Module& module);
 
-/// Turns a function that ends by calling itself into a loop. Throws CompileError for any other recursion.
-void removeRecursion(llvm::Function& kernel);
-
 /// Passes the floating-point mode of the user's code on to the library.
 void applyMathMode(GeneratedKernel& kernel, bool fastMath);
+
+/// Turns a function that ends by calling itself into a loop, and unrolls recursion whose depth has a bound.
+/// Throws CompileError for any other.
+void removeRecursion(llvm::Function& kernel);
 
 /// Globals that have no value, each with the function constant that it lacks.
 using UnsetConstants = llvm::MapVector<llvm::GlobalVariable*, const FunctionConstantInfo*>;
