@@ -121,6 +121,10 @@ TEST_P(Stress, TheProcessExitsWithWorkPending) {
     held.waitFor(Event());
     held.launch(incrementing, 1, data);
     held.flush();
+    static const Stream unflushed(device);
+    unflushed.launch(incrementing, 1 << 22, data);
+    unflushed.wait();
+    unflushed.launch(incrementing, 1 << 22, data);
     std::exit(7);
   };
   EXPECT_EXIT(exitEarly(), testing::ExitedWithCode(7), "");

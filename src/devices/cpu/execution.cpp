@@ -10,6 +10,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <pthread.h>
+
 namespace ingot::cpu {
 namespace {
 
@@ -23,22 +25,22 @@ constexpr float leastPiece = 2e-6f;
 
 /// This thread's memory for threadgroup and private variables; null if there is no room.
 std::byte* scratchOfThisThread(uint64_t size) {
-  struct Scratch {
-    ~Scratch() { release(); }
-    void release() {
-      std::free(std::exchange(data, nullptr));
-      capacity = 0;
-    }
-    void* data = nullptr;
-    uint64_t capacity = 0;
-  };
-  thread_local Scratch scratch;
-  if (!scratch.data || size > scratch.capacity) [[unlikely]] {
-    scratch.release();
-    scratch.capacity = roundUp(size + 1, scratchAlignment);
-    scratch.data = std::aligned_alloc(scratchAlignment, scratch.capacity);
+  // A thread_local with a destructor would be gone by the time that a static Stream finishes its work at
+  // exit.
+  thread_local void* data = nullptr;
+  thread_local uint64_t capacity = 0;
+  if (!data || size > capacity) [[unlikely]] {
+    static const pthread_key_t freedWithThread = [] {
+      pthread_key_t key{};
+      pthread_key_create(&key, std::free);
+      return key;
+    }();
+    std::free(data);
+    capacity = roundUp(size + 1, scratchAlignment);
+    data = std::aligned_alloc(scratchAlignment, capacity);
+    pthread_setspecific(freedWithThread, data);
   }
-  return static_cast<std::byte*>(scratch.data);
+  return static_cast<std::byte*>(data);
 }
 
 class Execution {
