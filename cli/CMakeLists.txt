@@ -1,13 +1,15 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
 
 add_library(ingot_cli STATIC
-  array.cpp check.cpp command_line.cpp devices.cpp files.cpp inspect.cpp npy.cpp run.cpp settings.cpp
+  array.cpp check.cpp command_line.cpp devices.cpp files.cpp inspect.cpp npy.cpp
+  parameter.cpp pixels.cpp png_file.cpp run.cpp settings.cpp
   build_tools/flags.cpp build_tools/metal.cpp)
 target_include_directories(ingot_cli PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(ingot_cli
   PUBLIC ingot::ingot fmt::fmt-header-only
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PRIVATE CLI11::CLI11 PNG::PNG nlohmann_json::nlohmann_json)
 # These run for microseconds, and build several times sooner unoptimised.
 set_property(SOURCE check.cpp command_line.cpp PROPERTY COMPILE_OPTIONS -O0)
 

@@ -26,7 +26,8 @@ void printArgument(const ArgumentInfo& argument) {
     type = fmt::format("{} {}{}", space, type, argument.isReference ? '&' : '*');
   }
   fmt::print("  {:<15} {:<40} {}\n", fmt::format("{}({})", attributes[size_t(argument.kind)], argument.index),
-             type + ' ' + argument.name, uses[argument.isRead + 2 * argument.isWritten]);
+             type + ' ' + argument.name,
+             argument.isTextureOrSampler() ? "" : uses[argument.isRead + 2 * argument.isWritten]);
   printMembers(argument.type, 20);
 }
 

@@ -1,6 +1,5 @@
 #include "npy.h"
 
-#include "files.h"
 #include "settings.h"
 
 #include <algorithm>
@@ -134,19 +133,6 @@ std::string formatNpy(const NpyArray& array) {
   const uint32_t headerSize = header.size();
   return std::string(magic) + char(isLong ? 2 : 1) + '\0' +
          std::string(reinterpret_cast<const char*>(&headerSize), lengthSize) + header + array.data;
-}
-
-NpyArray loadNpy(const std::string& path) {
-  std::string bytes = readFile(path);
-  try {
-    return parseNpy(std::move(bytes));
-  } catch (const ArgumentError& error) {
-    fail("cannot read '{}': {}", path, error.what());
-  }
-}
-
-void saveNpy(const std::string& path, const NpyArray& array) {
-  writeFile(path, formatNpy(array));
 }
 
 } // namespace ingot::cli

@@ -25,8 +25,4 @@ uint64_t product(const std::vector<uint64_t>& shape, uint64_t factor = 1);
 NpyArray parseNpy(std::string bytes);
 std::string formatNpy(const NpyArray& array);
 
-NpyArray loadNpy(const std::string& path);
-/// Leaves a file that is already there whole if it fails.
-void saveNpy(const std::string& path, const NpyArray& array);
-
 } // namespace ingot::cli

@@ -1,5 +1,5 @@
-#include "array.h"
 #include "commands.h"
+#include "parameter.h"
 
 #include <algorithm>
 #include <span>
@@ -8,18 +8,6 @@
 namespace ingot::cli {
 namespace {
 
-/// One of the kernel's parameters, and what the command line makes of it.
-struct Parameter {
-  const ArgumentInfo& info;
-  std::optional<std::string> text;
-  std::string outputPath;
-  std::optional<Array> array;
-  Buffer buffer;
-
-  bool isBuffer() const { return info.kind == ArgumentInfo::Kind::Buffer; }
-  bool isOutput() const { return isBuffer() && info.isWritten; }
-};
-
 class Run {
 public:
   explicit Run(const RunSettings& settings)
@@ -27,21 +15,21 @@ public:
         kernel_(chooseKernel()) {
     for (const ArgumentInfo& info : kernel_.info().arguments)
       if (info.kind != ArgumentInfo::Kind::Log)
-        parameters_.push_back({info});
+        parameters_.emplace_back(info);
   }
 
   void execute() {
     assignWords();
     assignOutputs();
     for (Parameter& parameter : parameters_)
-      if (parameter.text && parameter.isBuffer())
-        parameter.array = readArray(parameter);
+      parameter.load();
     const Grid grid = chooseGrid();
     const std::vector<Argument> arguments = bind(grid);
 
     stream_.dispatch(kernel_, grid, arguments.data(), arguments.size());
     stream_.wait();
-    report();
+    for (const Parameter& parameter : parameters_)
+      parameter.report();
     if (settings_.time)
       time(grid, arguments);
   }
@@ -95,7 +83,7 @@ private:
         std::ranges::count_if(parameters_, [](const Parameter& parameter) { return !parameter.text; }));
     auto next = unnamed.begin();
     for (Parameter& parameter : parameters_) {
-      const bool isSkipped = unnamed.size() < open && parameter.isOutput() && !parameter.info.isRead;
+      const bool isSkipped = unnamed.size() < open && parameter.isOnlyOutput();
       if (!parameter.text && !isSkipped && next != unnamed.end())
         parameter.text = *next++;
     }
@@ -115,38 +103,37 @@ private:
           name.empty() ? *std::ranges::find_if(parameters_, &Parameter::isOutput) : parameterNamed(name);
       if (!parameter.isOutput() || !parameter.outputPath.empty())
         fail("cannot save argument '{}' to '{}': {}", parameter.info.name, path,
-             parameter.isOutput() ? "it is saved already" : "the kernel writes no buffer there");
+             parameter.isOutput() ? "it is saved already" : "the kernel does not write it");
       parameter.outputPath = path;
     }
   }
 
-  static Array readArray(const Parameter& parameter) try {
-    const std::string& text = *parameter.text;
-    if (constexpr std::string_view zeros = "zeros:"; text.starts_with(zeros))
-      return Array::zeros(parameter.info.type, parseExtents(zeros, text.substr(zeros.size())));
-    if (const auto numbers = parseNumbers(text))
-      return Array::fromNumbers(parameter.info.type, *numbers);
-    return Array::fromNpy(parameter.info.type, loadNpy(text));
-  } catch (const ArgumentError& error) {
-    fail("argument '{}': {}", parameter.info.name, error.what());
+  /// The first array that was given; but a texture before a buffer, and one that is written before others.
+  const Parameter* model() const {
+    const auto rank = [](const Parameter& parameter) {
+      return !parameter.givenShape() ? 0 : !parameter.isTexture() ? 1 : 2 + parameter.isOutput();
+    };
+    const auto best = std::ranges::max_element(parameters_, {}, rank);
+    return best != parameters_.end() && rank(*best) ? &*best : nullptr;
   }
 
-  /// The shape of the first array that was given for a pointer.
-  std::optional<std::vector<uint64_t>> firstShape() const {
-    for (const Parameter& parameter : parameters_)
-      if (parameter.text && parameter.array && !parameter.info.isReference)
-        return parameter.array->shape;
-    return std::nullopt;
+  /// One for each element, or in the shape of a texture.
+  Size defaultThreads() const {
+    if (!model())
+      fail("no array says how many threads to run; give --threads");
+    std::vector<uint64_t> shape = *model()->givenShape();
+    if (!model()->isTexture())
+      return product(shape);
+    shape.insert(shape.begin(), 3 - shape.size(), 1);
+    return {shape[2], shape[1], shape[0]};
   }
 
   Grid chooseGrid() const {
     const std::optional<Size> groupSize = parseSize("--group-size", settings_.groupSize);
     if (const auto threadgroups = parseSize("--threadgroups", settings_.threadgroups))
       return Grid::threadgroups(*threadgroups, groupSize.value());
-    std::optional<Size> threads = parseSize("--threads", settings_.threads);
-    if (!threads && !firstShape())
-      fail("no array says how many threads to run; give --threads");
-    Grid grid = threads ? *threads : product(*firstShape());
+    const std::optional<Size> threads = parseSize("--threads", settings_.threads);
+    Grid grid = threads ? *threads : defaultThreads();
     grid.threadgroup = groupSize;
     return grid;
   }
@@ -159,43 +146,16 @@ private:
               product({grid.size[axis]}, grid.countsThreadgroups ? (*grid.threadgroup)[axis] : 1);
           extent != 1 || axis == 0 || !shape.empty())
         shape.push_back(extent);
-    const auto first = firstShape();
+    const auto first = model() ? model()->givenShape() : std::nullopt;
     return first && product(*first) == product(shape) && shape.size() == 1 ? *first : shape;
   }
 
   std::vector<Argument> bind(const Grid& grid) {
     std::vector<Argument> arguments;
-    for (Parameter& parameter : parameters_) {
-      const ArgumentInfo& info = parameter.info;
-      if (!parameter.array && parameter.isOutput() && (!info.isRead || info.isReference))
-        parameter.array =
-            Array::zeros(info.type, info.isReference ? std::vector<uint64_t>() : outputShape(grid));
-      if (info.kind == ArgumentInfo::Kind::ThreadgroupMemory && parameter.text) {
-        const uint64_t size = product(parseExtents("threadgroup memory", *parameter.text));
-        arguments.push_back(Argument::threadgroupMemory(size).at(info.index));
-      } else if (parameter.array) {
-        const std::string& bytes = parameter.array->bytes;
-        const bool isValue = info.isReference && !info.isWritten && bytes.size() <= maxArgumentBytes;
-        if (!isValue)
-          parameter.buffer = Buffer::copyOf(device_, bytes, Storage::Private);
-        arguments.push_back(
-            (isValue ? Argument::bytes(bytes.data(), bytes.size()) : parameter.buffer).at(info.index));
-      }
-    }
+    for (Parameter& parameter : parameters_)
+      if (const std::optional<Argument> argument = parameter.bind(device_, outputShape(grid)))
+        arguments.push_back(argument->at(parameter.info.index));
     return arguments;
-  }
-
-  void report() {
-    for (const Parameter& parameter : parameters_) {
-      if (!parameter.isOutput() || !parameter.array)
-        continue;
-      Array result = *parameter.array;
-      parameter.buffer.read(result.bytes.data(), result.bytes.size());
-      if (!parameter.outputPath.empty())
-        saveNpy(parameter.outputPath, result.toNpy());
-      else
-        fmt::print("{} ={}{}\n", parameter.info.name, result.shape.size() > 1 ? '\n' : ' ', result.toText());
-    }
   }
 
   /// Every launch starts from the same data as the first.
@@ -204,8 +164,7 @@ private:
     stream_.setTiming(true);
     for (unsigned i = 0; i < settings_.repeat; ++i) {
       for (const Parameter& parameter : parameters_)
-        if (parameter.isOutput() && parameter.info.isRead && parameter.array)
-          parameter.buffer.write(parameter.array->bytes.data(), parameter.array->bytes.size());
+        parameter.restore();
       stream_.dispatch(kernel_, grid, arguments.data(), arguments.size());
       const std::vector<LaunchTiming> timings = stream_.takeTimings();
       milliseconds.push_back(timings.empty() ? 0 : timings[0].duration.count() * 1000);

@@ -6,18 +6,6 @@
 namespace ingot::cli {
 namespace {
 
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string_view> parts;
-  for (size_t start = 0; start <= text.size();) {
-    const size_t end = std::min(text.find_first_of(separators, start), text.size());
-    std::string_view part = text.substr(start, end - start);
-    part.remove_prefix(std::min(part.find_first_not_of(' '), part.size()));
-    parts.push_back(part.substr(0, part.find_last_not_of(' ') + 1));
-    start = end + 1;
-  }
-  return parts;
-}
-
 template <typename T, typename... Base>
 std::optional<T> parse(std::string_view text, Base... base) {
   T value{};
@@ -77,6 +65,18 @@ FunctionConstants CompileSettings::completedConstants(const Library& library) co
       values.emplace(constant.index, std::vector<ConstantScalar>(constant.type.count, int64_t{1}));
   }
   return values;
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> parts;
+  for (size_t start = 0; start <= text.size();) {
+    const size_t end = std::min(text.find_first_of(separators, start), text.size());
+    std::string_view part = text.substr(start, end - start);
+    part.remove_prefix(std::min(part.find_first_not_of(' '), part.size()));
+    parts.push_back(part.substr(0, part.find_last_not_of(' ') + 1));
+    start = end + 1;
+  }
+  return parts;
 }
 
 std::optional<std::vector<ConstantScalar>> parseNumbers(std::string_view text) {

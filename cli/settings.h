@@ -28,6 +28,9 @@ struct CompileSettings {
   FunctionConstants completedConstants(const Library& library) const;
 };
 
+/// At any of `separators`, without the spaces around each part.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
 /// Numbers, `true` and `false`, separated by commas, in square brackets or not. Nothing if it is something
 /// else.
 std::optional<std::vector<ConstantScalar>> parseNumbers(std::string_view text);

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/npy.h"
+#include "cli/png_file.h"
 
 #include <nlohmann/json.hpp>
 
@@ -29,15 +29,37 @@ TEST_F(Command, RunTakesGridsConstantsDefinesAndThreadgroupMemory) {
 }
 
 TEST_F(Command, RunLoadsAndSavesArraysInTheirShape) {
-  const std::string in = folder.path() / "in.npy";
+  const std::string in =
+      folder.write("in.npy", cli::formatNpy({.kind = 'u', .shape = {1, 2}, .data = "\1\2"}));
   const std::string out = folder.path() / "out.npy";
-  cli::saveNpy(in, {.kind = 'u', .itemSize = 1, .shape = {1, 2}, .data = "\1\2"});
   EXPECT_THAT(ingot({"run", add, in, in, "-o", out, "--time"}),
               testing::FieldsAre(0, "", HasSubstr("20 launches")));
   const float sums[] = {2, 4};
-  EXPECT_THAT(cli::loadNpy(out),
+  EXPECT_THAT(cli::parseNpy(contentsOf(out)),
               testing::FieldsAre('f', 4, "", testing::ElementsAre(1, 2),
                                  std::string(reinterpret_cast<const char*>(sums), sizeof sums)));
+}
+
+TEST_F(Command, RunTakesArraysAndPicturesForTextures) {
+  const std::string file = source(R"(
+    kernel void stretch(texture2d<float> in, texture2d<float, access::write> out, sampler s,
+                        uint2 p [[thread_position_in_grid]]) {
+      out.write(in.sample(s, (float2(p) + 0.5) / float2(out.get_width(), out.get_height())), p);
+    })");
+  const std::string in = folder.write(
+      "in.npy",
+      cli::formatNpy({.kind = 'u', .shape = {1, 2, 3}, .data = std::string("\0\0\xff\xc8\0\xff", 6)}));
+  const std::string picture = folder.path() / "out.png";
+  ASSERT_THAT(ingot({"run", file, in, "linear,repeat", "-t", "4x1", "-o", picture}), prints(""));
+  const cli::NpyArray saved = cli::parsePng(contentsOf(picture));
+  EXPECT_THAT(saved.shape, testing::ElementsAre(1, 4, 4));
+  EXPECT_EQ(saved.data, std::string("\x32\0\xff\xff\x32\0\xff\xff\x96\0\xff\xff\x96\0\xff\xff", 16));
+  EXPECT_THAT(ingot({"run", file, picture, "out=zeros:1x1"}),
+              prints(testing::ContainsRegex(R"(\(0.58823[0-9]*, 0, 1, 1\))")));
+
+  EXPECT_THAT(ingot({"run", file, in, "smooth"}), failsWith("'s'", "'smooth'", "linear"));
+  EXPECT_THAT(ingot({"run", file, folder.write("cut.png", contentsOf(picture).substr(0, 50))}),
+              failsWith("cannot read", "cut.png"));
 }
 
 TEST_F(Command, RunExplainsWhatIsWrong) {

@@ -26,4 +26,8 @@ if(INGOT_SANITIZED_TESTS)
     set_property(TARGET ${name} PROPERTY EXPORT_COMPILE_COMMANDS OFF)
     set_property(TEST ${name} PROPERTY ENVIRONMENT INGOT_TEST_DEVICES=cpu INGOT_THREADS=4)
   endforeach()
+  # The fuzzed parsers, where a stray read would otherwise go unnoticed.
+  target_sources(runtime_address_sanitizer_test PRIVATE
+    cache_test.cpp ../cli/npy_test.cpp ../../cli/array.cpp ../../cli/npy.cpp ../../cli/settings.cpp)
+  target_include_directories(runtime_address_sanitizer_test PRIVATE ${PROJECT_SOURCE_DIR})
 endif()

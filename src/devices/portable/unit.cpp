@@ -75,15 +75,12 @@ PortableKernel Unit::emit(const std::string& name, const FunctionConstants& cons
   if (!parsed_) {
     // A library is what its files held when it was made, whatever has become of them since.
     CompileOptions options = *options_;
-    if (!isCurrent())
+    if (!isCurrent()) {
+      options.files.emplace();
       for (const Source& file : info_.includedFiles)
-        options.headers.emplace(file.path, file.text);
-    auto parsed = std::make_shared<frontend::TranslationUnit>(source_, options);
-    for (const Source& file : parsed->info().includedFiles)
-      if (std::ranges::none_of(info_.includedFiles,
-                               [&](const Source& known) { return known.text == file.text; }))
-        throw CompileError("'" + file.path + "' has changed since the library was made; make it again");
-    parsed_ = std::move(parsed);
+        options.files->emplace(file.path, file.text);
+    }
+    parsed_ = std::make_shared<frontend::TranslationUnit>(source_, options);
   }
   const std::shared_ptr<frontend::TranslationUnit> parsed = parsed_;
   lock.unlock();
