@@ -40,7 +40,7 @@ unsigned long __ingot_simd_matrix_multiply(float a0, float a1, float b0, float b
 void __ingot_note_tanh_overflow(bool overflows);
 
 // Whether the approximations below exist; a constant for each device. They have the accuracy of NVIDIA's
-// `.approx.ftz` instructions.
+// `.approx.ftz` instructions. Only the one for rsqrt is on every device, with at least 11 bits.
 [[gnu::const]] bool __ingot_has_approximations();
 [[gnu::const]] float __ingot_approximate_exp2(float x);
 [[gnu::const]] float __ingot_approximate_log2(float x);

@@ -1,18 +1,16 @@
 #include "compiler/cpu/access_groups.h"
 
+#include "compiler/cpu/sum.h"
 #include "compiler/passes/access.h"
 #include "compiler/passes/primitives.h"
 
-#include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/KnownBits.h>
 
 namespace ingot::cpu {
 namespace {
 
 using namespace llvm;
-using namespace llvm::PatternMatch;
 using passes::Access;
 
 constexpr size_t maxMembers = 32;
@@ -20,37 +18,6 @@ constexpr size_t maxMembers = 32;
 constexpr size_t maxDistantMembers = 4;
 constexpr size_t maxOpenGroups = 16;
 constexpr int64_t maxDistance = 1 << 20;
-
-/// `constant + Σ factor * term`, wrapping at the width of the value that it was made from.
-struct Sum {
-  explicit Sum(Value* value) { add(value, 1, 0); }
-
-  void add(Value* value, uint64_t factor, unsigned depth) {
-    Value* left = nullptr;
-    Value* right = nullptr;
-    uint64_t number = 0;
-    const bool descends = depth < 8;
-    if (match(value, m_ConstantInt(number))) {
-      constant += number * factor;
-    } else if (descends && match(value, m_AddLike(m_Value(left), m_Value(right)))) {
-      add(left, factor, depth + 1);
-      add(right, factor, depth + 1);
-    } else if (descends && match(value, m_Mul(m_Value(left), m_ConstantInt(number)))) {
-      add(left, factor * number, depth + 1);
-    } else if (descends && match(value, m_Shl(m_Value(left), m_ConstantInt(number)))) {
-      add(left, factor << (number & 63), depth + 1);
-    } else {
-      terms[value] += factor;
-    }
-  }
-
-  bool hasTerm(const std::pair<Value*, uint64_t>& term) const {
-    return terms.lookup(term.first) == term.second;
-  }
-
-  SmallMapVector<Value*, uint64_t, 4> terms;
-  uint64_t constant = 0;
-};
 
 /// By how much the operand of the extension `to` exceeds that of `from`, if by a constant.
 std::optional<int64_t> indexStep(Value* from, Value* to) {

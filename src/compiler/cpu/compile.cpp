@@ -68,12 +68,14 @@ Vectorized vectorize(LLVMContext& context, const PortableKernel& kernel, const V
   Function& entry = *module.getFunction(entryName);
   entry.addDereferenceableParamAttr(0, launchLayout(kernel.info, variant).size);
   entry.addParamAttr(0, Attribute::getWithAlignment(context, Align(launchBlockAlignment)));
+  // With a count LLVM trusts the odds of branches, and leaves the work of slow paths inside them.
+  entry.setEntryCount(1);
   std::string problems;
   if (raw_string_ostream stream(problems); verifyModule(module, &stream))
     report_fatal_error("the vectoriser made invalid code: " + Twine(problems));
   passes::runPipeline(module,
                       "function(mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,"
-                      "loop-mssa(licm),early-cse,simplifycfg,adce),globaldce",
+                      "loop-mssa(licm),early-cse,loop-sink,simplifycfg,adce),globaldce",
                       &machine);
   return {std::move(specialized.module),
           {.objectNames = std::move(specialized.objectNames),

@@ -120,7 +120,8 @@ Derivation Divergence::derive(Instruction& instruction) const {
   const auto* call = dyn_cast<CallInst>(&instruction);
   const SmallVector<const Value*, 4> operands(call ? call->args() : std::as_const(instruction).operands());
   const auto operandIsUniform = [&](const Value* operand) { return isUniform(operand); };
-  if (const auto primitive = passes::primitiveOf(instruction)) {
+  if (const auto primitive = passes::primitiveOf(instruction);
+      primitive && passes::isCollective(*primitive)) {
     const bool agrees =
         primitive == Primitive::SimdBallot ||
         (primitive == Primitive::SimdShuffle && any_of(operands, operandIsUniform)) ||

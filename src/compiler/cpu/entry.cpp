@@ -125,7 +125,7 @@ private:
   }
 
   /// `body` gets the SIMD-group's number and the memory that it keeps between turns.
-  void forEachSimdgroup(function_ref<void(Value* simdgroup, Value* saved)> body) {
+  void forEachSimdgroup(Value* count, function_ref<void(Value* simdgroup, Value* saved)> body) {
     AllocaInst* counter = variable(builder_.getInt32(0));
     BasicBlock* loop = continueIn("simdgroup");
     Value* simdgroup = argument(Parameter::Simdgroup) = read(counter);
@@ -133,9 +133,11 @@ private:
                                        builder_.getInt64(regions_.savedSize()));
     body(simdgroup,
          builder_.CreatePtrAdd(scratch_, builder_.CreateAdd(offset, builder_.getInt64(savedStart_))));
+    if (count == builder_.getInt32(1))
+      return;
     Value* next = builder_.CreateNUWAdd(simdgroup, builder_.getInt32(1));
     builder_.CreateStore(next, counter);
-    repeatIf(builder_.CreateICmpULT(next, simdgroupCount_), loop);
+    repeatIf(builder_.CreateICmpULT(next, count), loop);
   }
 
   /// Leads the exits of a copy to `next`, after `note` has recorded where each stopped.
@@ -147,6 +149,14 @@ private:
       builder_.CreateBr(exit.stop == Regions::interrupted ? exit_ : next);
     }
     builder_.SetInsertPoint(next);
+  }
+
+  Value* busySimdgroups(unsigned start) {
+    unsigned count = geometry_.maxSimdgroups();
+    while (count > 1 && regions_.isIdle(start, count - 1))
+      --count;
+    Value* busy = builder_.getInt32(count);
+    return count == 1 ? busy : builder_.CreateBinaryIntrinsic(Intrinsic::umin, simdgroupCount_, busy);
   }
 
   /// Each region is a loop over the SIMD-groups, and all go on where the last one stopped.
@@ -162,7 +172,7 @@ private:
       builder_.SetInsertPoint(starts[start]);
       AllocaInst* reached = builder_.newVariable(builder_.getInt32Ty());
       SmallSetVector<unsigned, 4> stops;
-      forEachSimdgroup([&](Value*, Value* saved) {
+      forEachSimdgroup(busySimdgroups(start), [&](Value*, Value* saved) {
         const Regions::Copy copy = regions_.copyInto(entry_, start, arguments_, saved);
         builder_.CreateBr(copy.entries[0]);
         joinExits(copy, builder_.newBlock(), [&](unsigned stop) {
@@ -197,7 +207,7 @@ private:
     BasicBlock* round = continueIn("round");
     Value* mustHaveYielded = builder_.CreateAnd(read(allStates), yielded);
     builder_.CreateStore(builder_.getInt32(0), allStates);
-    forEachSimdgroup([&](Value* simdgroup, Value* saved) {
+    forEachSimdgroup(simdgroupCount_, [&](Value* simdgroup, Value* saved) {
       Value* state = builder_.loadLane(word, states, simdgroup);
       Value* mayRun = builder_.CreateICmpEQ(builder_.CreateAnd(state, mustHaveYielded), mustHaveYielded);
       BasicBlock* next = builder_.newBlock();

@@ -160,6 +160,23 @@ void LaneBuilder::forEachLane(Value* mask, function_ref<void(Value*)> body) {
   });
 }
 
+void LaneBuilder::forAllLanes(function_ref<void(Value*)> body) {
+  constexpr unsigned unrolled = 8;
+  BasicBlock* before = GetInsertBlock();
+  BasicBlock* loop = newBlock("lanes");
+  BasicBlock* after = newBlock();
+  CreateBr(loop);
+  SetInsertPoint(loop);
+  PHINode* first = CreatePHI(getInt64Ty(), 2);
+  for (const unsigned lane : seq(unrolled))
+    body(CreateNUWAdd(first, getInt64(lane)));
+  Value* next = CreateNUWAdd(first, getInt64(unrolled));
+  first->addIncoming(getInt64(0), before);
+  first->addIncoming(next, GetInsertBlock());
+  CreateCondBr(CreateICmpULT(next, getInt64(width)), loop, after);
+  SetInsertPoint(after);
+}
+
 AllocaInst* LaneBuilder::newVariable(Type* type) {
   return new AllocaInst(type, 0, "", function.getEntryBlock().begin());
 }

@@ -59,6 +59,8 @@ public:
   void ifThen(llvm::Value* condition, Odds odds, llvm::function_ref<void()> body);
   /// A loop over the lanes of `mask`, in ascending order.
   void forEachLane(llvm::Value* mask, llvm::function_ref<void(llvm::Value* lane)> body);
+  /// The same over all lanes, partly unrolled: for a body of a few instructions.
+  void forAllLanes(llvm::function_ref<void(llvm::Value* lane)> body);
 
   llvm::AllocaInst* newVariable(llvm::Type* type);
   /// Stack memory with room for 8 bytes a lane, shared by all code that asks for the same slot. Slots are

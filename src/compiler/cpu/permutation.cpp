@@ -140,26 +140,27 @@ Value* permuteLanes(LaneBuilder& builder, Value* table, Value* indices) {
   if (!builder.isa.hasGather) {
     Value* entries = builder.spill(table, 0);
     Value* results = builder.spill(builder.CreateAnd(builder.CreateFreeze(indices), builder.width - 1), 1);
-    builder.forEachLane(builder.fullMask(), [&](Value* lane) {
+    builder.forAllLanes([&](Value* lane) {
       builder.storeLane(builder.loadLane(element, entries, builder.loadLane(element, results, lane)), results,
                         lane);
     });
     return builder.reload(element, results);
   }
 
+  // One instruction looks into two registers with AVX-512, and into one with AVX2.
   const unsigned length = builder.isa.registerBytes / 4;
   const Values parts = regroup(builder, builder.CreateFreeze(table), length);
+  const size_t step = builder.isa.hasMaskRegisters && parts.size() > 1 ? 2 : 1;
+  const Intrinsic::ID single =
+      builder.isa.hasMaskRegisters ? Intrinsic::x86_avx512_permvar_si_512 : Intrinsic::x86_avx2_permd;
   Values results;
   for (Value* index : regroup(builder, indices, length)) {
-    if (builder.isa.hasMaskRegisters) {
-      results.push_back(
-          builder.CreateIntrinsic(Intrinsic::x86_avx512_vpermi2var_d_512, {parts[0], index, parts[1]}));
-      continue;
-    }
     Value* result = nullptr;
-    for (const auto [number, part] : enumerate(parts)) {
-      Value* found = builder.CreateIntrinsic(Intrinsic::x86_avx2_permd, {part, index});
-      Value* isEarlier = builder.CreateICmpSLT(index, builder.integer(index->getType(), number * length));
+    for (size_t part = 0; part < parts.size(); part += step) {
+      Value* found = step == 2 ? builder.CreateIntrinsic(Intrinsic::x86_avx512_vpermi2var_d_512,
+                                                         {parts[part], index, parts[part + 1]})
+                               : builder.CreateIntrinsic(single, {parts[part], index});
+      Value* isEarlier = builder.CreateICmpSLT(index, builder.integer(index->getType(), part * length));
       result = result ? builder.CreateSelect(isEarlier, result, found) : found;
     }
     results.push_back(result);

@@ -13,7 +13,7 @@ Values permuteRegisters(LaneBuilder& builder, llvm::ArrayRef<llvm::Value*> input
 /// Joins or splits vectors of one type into vectors of `length`, padding the last.
 Values regroup(LaneBuilder& builder, llvm::ArrayRef<llvm::Value*> vectors, unsigned length);
 
-/// `table[indices]`, for vectors of i32 with an element for each lane.
+/// `table[indices]`, for vectors of i32. The table's length is a power of two.
 llvm::Value* permuteLanes(LaneBuilder& builder, llvm::Value* table, llvm::Value* indices);
 
 } // namespace ingot::cpu

@@ -3,6 +3,10 @@
 #include "compiler/cpu/barriers.h"
 #include "compiler/passes/primitives.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -22,18 +26,12 @@ BasicBlock* blockOfUse(const Use& use) {
   return phi ? phi->getIncomingBlock(use) : cast<Instruction>(use.getUser())->getParent();
 }
 
-bool readsLaunchBlock(const Instruction& instruction) {
-  const auto* load = dyn_cast<LoadInst>(&instruction);
-  return load && isa<Argument>(load->getPointerOperand()->stripInBoundsConstantOffsets()) &&
-         load->hasMetadata(LLVMContext::MD_invariant_load);
-}
-
 /// Collects, operands first, the instructions that compute `value` from parameters and constants.
 bool collectRecipe(Value* value, SmallSetVector<Instruction*, 8>& recipe, size_t depth = 0) {
   auto* instruction = dyn_cast<Instruction>(value);
   if (!instruction || recipe.contains(instruction))
     return true;
-  const bool isCheap = readsLaunchBlock(*instruction) ||
+  const bool isCheap = instruction->hasMetadata(LLVMContext::MD_invariant_load) ||
                        !(isa<PHINode, AllocaInst>(instruction) || instruction->mayReadOrWriteMemory() ||
                          (instruction->isIntDivRem() && !isa<Constant>(instruction->getOperand(1))));
   return isCheap && depth < maxRecomputed &&
@@ -102,6 +100,12 @@ Regions::Regions(Function& simdgroup) : simdgroup_(simdgroup), stops_{{&simdgrou
   for (const auto& [value, crossed] : crossing)
     addSlot(*value, crossed);
   savedSize_ = alignTo(savedSize_, cacheLineSize);
+
+  const DominatorTree dominators(simdgroup);
+  for (const LoopInfo loops(dominators); const Loop* loop : loops.getLoopsInPreorder()) {
+    if (none_of(loop->blocks(), [&](const BasicBlock* block) { return stopAt_.contains(block); }))
+      inLoops_.insert_range(loop->blocks());
+  }
 }
 
 SmallVector<unsigned> Regions::stopsCrossedBy(const Instruction& value) const {
@@ -149,6 +153,37 @@ SetVector<BasicBlock*> Regions::blocksFrom(ArrayRef<unsigned> starts) const {
   return blocks;
 }
 
+bool Regions::isIdle(unsigned start, unsigned simdgroup) const {
+  DenseMap<const Value*, Constant*> known;
+  const Argument* number = parameter(simdgroup_, Parameter::Simdgroup);
+  known[number] = ConstantInt::get(cast<IntegerType>(number->getType()), simdgroup);
+  const auto valueOf = [&](Value* value) {
+    return isa<Constant>(value) ? cast<Constant>(value) : known.lookup(value);
+  };
+
+  SmallPtrSet<const BasicBlock*, 8> visited;
+  for (BasicBlock* block = stops_[start].resume; visited.insert(block).second;) {
+    for (Instruction& instruction : *block) {
+      if (instruction.mayHaveSideEffects())
+        return false;
+      const auto operands = map_to_vector<4>(instruction.operand_values(), valueOf);
+      if (!isa<PHINode>(instruction) && !instruction.isTerminator() && !is_contained(operands, nullptr))
+        known[&instruction] = ConstantFoldInstOperands(&instruction, operands, instruction.getDataLayout());
+    }
+    const auto* branch = dyn_cast<BranchInst>(block->getTerminator());
+    if (!branch)
+      return true;
+    const auto* condition =
+        branch->isConditional() ? dyn_cast_or_null<ConstantInt>(valueOf(branch->getCondition())) : nullptr;
+    if (branch->isConditional() && !condition)
+      return false;
+    block = branch->getSuccessor(condition && condition->isZero());
+    if (stopAt_.contains(block))
+      return true;
+  }
+  return false;
+}
+
 bool Regions::overlapHeavily() const {
   size_t copied = 0;
   for (const unsigned stop : seq(stopCount())) {
@@ -184,14 +219,16 @@ Regions::Copy Regions::copyInto(Function& target, ArrayRef<unsigned> starts, Arr
   };
   for (auto& [temporary, shared] : temporaries_)
     map[temporary] = shared = shared ? shared : stackCopy(temporary);
-  // A value that the region only reads is read from where it was saved. One that it defines lives in a
-  // variable, which is loaded on entry and saved at the exits.
+  // A saved value is used where it lies, which keeps it out of the registers. Only one that a loop of the
+  // region defines over and over lives in a variable, which is loaded on entry and saved at the exits.
   IRBuilder<> builder(cast<Instruction>(saved)->getParent(),
                       std::next(cast<Instruction>(saved)->getIterator()));
   std::vector<Value*> places;
   for (const Slot& slot : slots_) {
     places.push_back(builder.CreateConstGEP1_64(builder.getInt8Ty(), saved, slot.offset));
-    map[slot.variable] = blocks.contains(slot.definition) ? stackCopy(slot.variable) : places.back();
+    map[slot.variable] = blocks.contains(slot.definition) && inLoops_.contains(slot.definition)
+                             ? stackCopy(slot.variable)
+                             : places.back();
   }
   const auto transfer = [&](unsigned stop, bool isSaving) {
     for (const unsigned index : stops_[stop].live) {

@@ -27,6 +27,8 @@ public:
   bool isYield(unsigned stop) const { return stops_[stop].isYield; }
   /// Bytes that each SIMD-group keeps between its turns; a multiple of the cache line.
   uint64_t savedSize() const { return savedSize_; }
+  /// Whether this SIMD-group is sure to do nothing in its turn from a stop, as most do late in a reduction.
+  bool isIdle(unsigned start, unsigned simdgroup) const;
   /// Whether a copy for each region would make the code several times as large.
   bool overlapHeavily() const;
 
@@ -69,6 +71,8 @@ private:
   llvm::Function& simdgroup_;
   std::vector<Stop> stops_;
   llvm::DenseMap<const llvm::BasicBlock*, unsigned> stopAt_;
+  /// The blocks of loops that hold no stop.
+  llvm::DenseSet<const llvm::BasicBlock*> inLoops_;
   std::vector<Slot> slots_;
   uint64_t savedSize_ = 0;
   /// Stack memory that holds nothing across a stop, which all copies share.

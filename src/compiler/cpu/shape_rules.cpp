@@ -30,12 +30,12 @@ struct Split {
   unsigned bits;
 };
 
-/// Whether an extension's operand lies in the quarter of its type's range on either side of zero.
-bool isSmall(const Instruction& extension) {
-  const Value* narrow = extension.getOperand(0);
-  const DataLayout& layout = extension.getDataLayout();
-  return isa<SExtInst>(extension) ? ComputeNumSignBits(narrow, layout) >= 2
-                                  : computeKnownBits(narrow, layout).countMinLeadingZeros() >= 2;
+/// Whether the first operand lies in the quarter of its type's range on either side of zero.
+bool isSmall(const Instruction& operation) {
+  const Value* operand = operation.getOperand(0);
+  const DataLayout& layout = operation.getDataLayout();
+  return readsSign(operation) ? ComputeNumSignBits(operand, layout) >= 2
+                              : computeKnownBits(operand, layout).countMinLeadingZeros() >= 2;
 }
 
 class Deriver {
@@ -50,7 +50,7 @@ public:
     if (any_of(operands_, [](const Shape& shape) { return shape.isVarying(); }))
       return {varying()};
     Derivation result = byOpcode();
-    const bool isGuarded = result.rule > Rule::SmallExtension ||
+    const bool isGuarded = result.rule > Rule::SmallOperand ||
                            any_of(operands_, [](const Shape& shape) { return shape.isGuarded(); });
     result.shape = result.shape.guarded(isGuarded);
     return result;
@@ -75,7 +75,7 @@ private:
       return bitwise();
     case Instruction::LShr:
     case Instruction::AShr:
-      return {shiftedRight()};
+      return shiftedRight();
     case Instruction::UDiv:
     case Instruction::SDiv:
     case Instruction::URem:
@@ -201,6 +201,12 @@ private:
                         [&value, &low](unsigned lane) { return value.highOffset(lane) + low(lane); })};
     }
 
+    if (left.classBits() != left.shape.classBits() && masksOnlyLowBits(left)) {
+      return {pattern(left.shape.classBits(), left.bits,
+                      [&](unsigned lane) { return left.highOffset(lane) + low(lane); }),
+              Rule::SmallOperand};
+    }
+
     const Shape exact = pattern(left.classBits() | right.classBits(), left.bits, low);
     const uint8_t patterned = patternedOperand();
     const Shape &value = operands_[patterned], &other = operands_[1 - patterned];
@@ -212,14 +218,33 @@ private:
             Rule::LowBitsKept, patterned};
   }
 
-  Shape shiftedRight() const {
-    const Shape& count = operands_[1];
+  Derivation shiftedRight() const {
+    const Shape &operand = operands_[0], &count = operands_[1];
     if (!count.isConstant() || !count.isUniform())
-      return opaque();
-    const Split value(operands_[0], bits_);
+      return {opaque()};
+    const Split value(operand, bits_);
     const unsigned distance = count.offset(0) & 63;
-    return pattern(value.classBits(), value.bits - std::min(value.bits, distance),
-                   [&](unsigned lane) { return value.low(lane) >> distance; });
+    const unsigned alignment = value.bits - std::min(value.bits, distance);
+    if (value.classBits() == operand.classBits() || value.bits < distance || !hasShortSpan(operand))
+      return {
+          pattern(value.classBits(), alignment, [&](unsigned lane) { return value.low(lane) >> distance; })};
+    const auto shifted = [&](unsigned lane) {
+      return (static_cast<int64_t>(value.low(operand.leaderOf(lane))) + operand.relative(lane)) >> distance;
+    };
+    return {pattern(operand.classBits(), alignment, shifted),
+            isSmall(operation_) ? Rule::SmallOperand : Rule::NoWrap};
+  }
+
+  /// LLVM trims a mask to the bits that may be set, which hides that it keeps all the high ones.
+  bool masksOnlyLowBits(const Split& value) const {
+    const auto* mask = dyn_cast<ConstantInt>(operation_.getOperand(1));
+    if (operation_.getOpcode() != Instruction::And || !mask || mask->isZero() || !hasShortSpan(value.shape) ||
+        !isSmall(operation_))
+      return false;
+    const KnownBits known = computeKnownBits(operation_.getOperand(0), operation_.getDataLayout());
+    const APInt kept = mask->getValue() | APInt::getBitsSetFrom(bits_, mask->getValue().getActiveBits());
+    return known.countMaxActiveBits() <= mask->getValue().getActiveBits() &&
+           kept.countl_one() + value.bits >= bits_;
   }
 
   Derivation divided() const {
@@ -254,7 +279,7 @@ private:
       return {pattern(narrow.classBits(), value.bits, [&](unsigned lane) { return value.low(lane); })};
     if (!hasShortSpan(narrow))
       return {opaque()};
-    return {like(narrow, 0, value.bits), isSmall(operation_) ? Rule::SmallExtension : Rule::NoWrap};
+    return {like(narrow, 0, value.bits), isSmall(operation_) ? Rule::SmallOperand : Rule::NoWrap};
   }
 
   Shape selected() const {
@@ -296,6 +321,10 @@ private:
 
 Derivation deriveShape(const Instruction& operation, ArrayRef<Shape> operands) {
   return Deriver(operation, operands).derive();
+}
+
+bool readsSign(const Instruction& operation) {
+  return isa<SExtInst>(operation) || operation.getOpcode() == Instruction::AShr;
 }
 
 unsigned differingLowBits(const Shape& shape) {

@@ -16,9 +16,10 @@ namespace ingot::cpu {
 enum class Rule : uint8_t {
   /// The operation itself, with nothing to test.
   Plain,
-  /// An extension of a value too small to wrap. An inactive leader may be negative, so it extends by sign.
-  SmallExtension,
-  /// An extension: no class straddles the point where the narrow value wraps.
+  /// An extension, right shift or mask of a value too small to wrap. An inactive leader may be negative all
+  /// the same, so the operation keeps the sign.
+  SmallOperand,
+  /// An extension or right shift: no class straddles the point where the operand wraps.
   NoWrap,
   /// A minimum or maximum: no lane of the patterned operand is clamped.
   Unclamped,
@@ -39,6 +40,9 @@ struct Derivation {
 
 /// For an operation without side effects whose result and operands are integers, not all uniform.
 Derivation deriveShape(const llvm::Instruction& operation, llvm::ArrayRef<Shape> operands);
+
+/// Whether an extension or right shift takes its operand as signed.
+bool readsSign(const llvm::Instruction& operation);
 
 /// The low bits that cover the differences within each class, for Rule::LowBitsKept.
 unsigned differingLowBits(const Shape& shape);

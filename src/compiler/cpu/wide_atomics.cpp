@@ -154,7 +154,10 @@ private:
       if (results)
         builder_.storeLane(old, results, lane);
     };
-    builder_.forEachLane(permitted, emitLane);
+    builder_.choose(
+        isOwned() ? builder_.CreateICmpEQ(permitted, builder_.fullMask()) : builder_.getFalse(),
+        LaneBuilder::Odds::Even, [&] { return builder_.forAllLanes(emitLane), Values(); },
+        [&] { return builder_.forEachLane(permitted, emitLane), Values(); });
     if (results)
       defineResult(builder_.reload(type_, results), permitted);
   }

@@ -1,5 +1,9 @@
 #include "compiler/cpu/wide_division.h"
 
+#include "compiler/cpu/permutation.h"
+
+#include <llvm/IR/IntrinsicsX86.h>
+
 namespace ingot::cpu {
 namespace {
 
@@ -76,6 +80,19 @@ Value* emitWideDivision(LaneBuilder& builder, Instruction::BinaryOps opcode, Val
   if (opcode == Instruction::UDiv || opcode == Instruction::SDiv)
     return quotient;
   return builder.CreateSub(dividend, builder.CreateMul(quotient, builder.splatIfScalar(divisor)));
+}
+
+Value* estimateRsqrt(LaneBuilder& builder, Value* x) {
+  if (!x->getType()->isVectorTy() || !builder.isa.hasGather)
+    return builder.CreateFDiv(ConstantFP::get(x->getType(), 1),
+                              builder.CreateUnaryIntrinsic(Intrinsic::sqrt, x));
+  Values parts = regroup(builder, x, builder.isa.registerBytes / 4);
+  for (Value*& part : parts) {
+    part = builder.isa.hasMaskRegisters ? builder.CreateIntrinsic(Intrinsic::x86_avx512_rsqrt14_ps_512,
+                                                                  {part, part, builder.getInt16(0xffff)})
+                                        : builder.CreateIntrinsic(Intrinsic::x86_avx_rsqrt_ps_256, {part});
+  }
+  return builder.concatenate(parts);
 }
 
 } // namespace ingot::cpu

@@ -9,4 +9,7 @@ namespace ingot::cpu {
 llvm::Value* emitWideDivision(LaneBuilder& builder, llvm::Instruction::BinaryOps opcode,
                               llvm::Value* dividend, llvm::Value* divisor);
 
+/// `1 / sqrt(x)` to at least 11 bits, for a scalar or a vector, without the divider where there is a way.
+llvm::Value* estimateRsqrt(LaneBuilder& builder, llvm::Value* x);
+
 } // namespace ingot::cpu

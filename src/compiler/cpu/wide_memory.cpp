@@ -1,5 +1,6 @@
 #include "compiler/cpu/wide_memory.h"
 
+#include "compiler/cpu/nearby.h"
 #include "compiler/cpu/permutation.h"
 #include "compiler/cpu/scratch.h"
 #include "compiler/cpu/transfer_plan.h"
@@ -174,7 +175,10 @@ private:
         if (access_.isChecked())
           pointer = builder_.CreateSelect(
               emitInBounds(builder_, offset, size_, values_.scalar(access_.extent)), pointer, zeros());
-        return loadScalar(pointer, member);
+        // Were it like the fast path's load, LLVM would merge them and choose between their addresses.
+        Value* loaded = loadScalar(pointer, member);
+        cast<LoadInst>(loaded)->setVolatile(rows_.size() > 1 || first_.isVolatile());
+        return loaded;
       });
     };
     const Values loaded = rows_.size() == 1
@@ -377,12 +381,29 @@ private:
       return map_to_vector<4>(seq(rows.size()),
                               [&](size_t index) { return fromBits(rows[index], group_.members[index]); });
     };
-    const auto slow = [&] {
+    const auto outlined = [&] {
       Values rows;
       forEachOutlinedAccess([&](size_t, OutlinedAccess& access, int64_t distance) {
         rows.push_back(access.gather(distance, element_));
       });
-      return typed(rows);
+      return rows;
+    };
+    const auto gathered = [&] {
+      Values rows;
+      forEachExactAccess([&](size_t, const ScatteredAccess& access) {
+        rows.push_back(emitGather(builder_, access, element_));
+      });
+      return rows;
+    };
+    const auto nearbyOr = [&](function_ref<Values()> otherwise) {
+      Value* nearby = rows_.size() == 1 && unit_ == element_
+                          ? loadNearby(values_, first_, element_, mask_, [&] { return otherwise()[0]; })
+                          : nullptr;
+      return typed(nearby ? Values{nearby} : otherwise());
+    };
+    // Threadgroup memory is where sorting networks and transforms change their stride, and lose the bet.
+    const auto slow = [&] {
+      return isInScratch() && shape_.isGuarded() ? nearbyOr(outlined) : typed(outlined());
     };
     if (plan_) {
       const bool mustSkipInactive = !access_.isChecked() && !builder_.isFull(mask_) && !staysInScratch();
@@ -393,10 +414,7 @@ private:
       loaded =
           builder_.choose(fastPathApplies(false), Odds::Likely, [&] { return typed(gatherWords()); }, slow);
     } else {
-      forEachExactAccess([&](size_t, const ScatteredAccess& access) {
-        loaded.push_back(emitGather(builder_, access, element_));
-      });
-      loaded = typed(loaded);
+      loaded = nearbyOr(gathered);
     }
     for (const auto [member, value] : zip_equal(group_.members, loaded)) {
       // A member may have been given fewer classes than the first, by whose plan it was loaded.

@@ -10,6 +10,20 @@ namespace ingot::cpu {
 
 using namespace llvm;
 
+namespace {
+
+/// For Rule::SmallOperand.
+Value* emitKeepingSign(LaneBuilder& builder, const Instruction& operation, Value* operand) {
+  if (isa<CastInst>(operation))
+    return builder.CreateSExt(operand, operation.getType());
+  if (operation.isShift())
+    return builder.CreateAShr(operand, operation.getOperand(1));
+  const APInt& mask = cast<ConstantInt>(operation.getOperand(1))->getValue();
+  return builder.CreateAnd(operand, mask | APInt::getBitsSetFrom(mask.getBitWidth(), mask.getActiveBits()));
+}
+
+} // namespace
+
 WideValues::WideValues(Function& thread, const Divergence& divergence, LaneBuilder& builder)
     : divergence(divergence), builder(builder) {
   for (const auto [narrow, wide] : zip_equal(thread.args(), builder.function.args()))
@@ -136,8 +150,8 @@ Value* WideValues::emitLeader(Instruction& operation, const Derivation& derivati
     return emitScalar(operation, leader);
   Type* type = operation.getType();
   Value* patterned = operation.getOperand(derivation.patterned);
-  if (derivation.rule == Rule::SmallExtension)
-    return builder.CreateSExt(lane(patterned, leader), type);
+  if (derivation.rule == Rule::SmallOperand)
+    return emitKeepingSign(builder, operation, lane(patterned, leader));
 
   // The lanes of this class whose patterned operand is lowest and highest.
   const Shape pattern = divergence.shapeOf(patterned);
@@ -156,7 +170,7 @@ Value* WideValues::emitLeader(Instruction& operation, const Derivation& derivati
 
   switch (derivation.rule) {
   case Rule::NoWrap:
-    require(staysUnwrapped(lowest, span, isa<SExtInst>(operation)));
+    require(staysUnwrapped(lowest, span, readsSign(operation)));
     return emitScalar(operation, leader);
   case Rule::Unclamped: {
     const auto& clamp = cast<MinMaxIntrinsic>(operation);

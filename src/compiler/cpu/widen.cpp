@@ -1,5 +1,6 @@
 #include "compiler/cpu/widen.h"
 
+#include "compiler/cpu/wide_division.h"
 #include "compiler/cpu/wide_memory.h"
 #include "compiler/cpu/wide_simd.h"
 #include "compiler/passes/access.h"
@@ -129,6 +130,9 @@ private:
     } else if (primitive == Primitive::Access || primitive == Primitive::SimdgroupBarrier ||
                (isa<IntrinsicInst>(instruction) && instruction.getType()->isVoidTy())) {
       // Lanes are in lock-step already, and hints about one thread say nothing of a vector.
+    } else if (primitive == Primitive::ApproximateRsqrt) {
+      values_.defineParts(instruction,
+                          {estimateRsqrt(builder_, values_.scalarOrVector(instruction.getOperand(0)))});
     } else if (primitive) {
       widenSimdOperation(values_, cast<CallInst>(instruction), mask);
     } else {

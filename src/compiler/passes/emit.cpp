@@ -1,5 +1,9 @@
 #include "compiler/passes/emit.h"
 
+#include <llvm/CodeGen/CodeGenTargetMachineImpl.h>
+#include <llvm/CodeGen/MachineModuleInfo.h>
+#include <llvm/CodeGen/Passes.h>
+#include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
@@ -12,9 +16,24 @@ std::string emitMachineCode(Module& module, TargetMachine& machine, Output outpu
   SmallString<0> bytes;
   raw_svector_ostream stream(bytes);
   legacy::PassManager passes;
-  machine.addPassesToEmitFile(passes, stream, nullptr,
-                              output == Output::Object ? CodeGenFileType::ObjectFile
-                                                       : CodeGenFileType::AssemblyFile);
+  auto& generator = static_cast<CodeGenTargetMachineImpl&>(machine);
+  auto* machineModule = new MachineModuleInfoWrapperPass(&generator);
+  TargetPassConfig* pipeline = generator.createPassConfig(passes);
+  pipeline->setDisableVerify(true);
+  passes.add(pipeline);
+  passes.add(machineModule);
+  // A processor, or ptxas, schedules better than LLVM, which interleaves independent chains until they spill.
+  pipeline->disablePass(&MachineSchedulerID);
+  pipeline->disablePass(&PostRASchedulerID);
+  pipeline->disablePass(&PostMachineSchedulerID);
+  pipeline->addISelPasses();
+  pipeline->addMachinePasses();
+  pipeline->setInitialized();
+  generator.addAsmPrinter(passes, stream, nullptr,
+                          output == Output::Object ? CodeGenFileType::ObjectFile
+                                                   : CodeGenFileType::AssemblyFile,
+                          machineModule->getMMI().getContext());
+  passes.add(createFreeMachineFunctionPass());
   passes.run(module);
   return std::string(bytes);
 }

@@ -96,6 +96,18 @@ inline float nextafter(float x, float y) {
   return next_after<uint>(x, y);
 }
 
+// One step of Halley's method, on a residual computed without rounding error.
+inline float rsqrt(float x) {
+  bool rescale = __ingot_has_approximations() & (x < smallest_normal);
+  x = rescale ? x * 0x1p24f : x;
+  float estimate = __ingot_approximate_rsqrt(x);
+  float root = x * estimate;
+  float residual = fma(-fma(x, estimate, -root), estimate, fma(-root, estimate, 1));
+  float refined = fma(estimate * residual, fma(residual, 0.375f, 0.5f), estimate);
+  float result = residual == residual ? refined : estimate;
+  return rescale ? result * 0x1p12f : result;
+}
+
 namespace fast {
 
 inline float divide(float x, float y) {
@@ -103,7 +115,7 @@ inline float divide(float x, float y) {
 }
 
 inline float rsqrt(float x) {
-  return __ingot_has_approximations() ? __ingot_approximate_rsqrt(x) : 1 / __builtin_elementwise_sqrt(x);
+  return __ingot_has_approximations() ? __ingot_approximate_rsqrt(x) : __detail::rsqrt(x);
 }
 
 inline float sqrt(float x) {
@@ -111,18 +123,6 @@ inline float sqrt(float x) {
 }
 
 } // namespace fast
-
-// One step of Halley's method, on a residual computed without rounding error.
-inline float rsqrt(float x) {
-  bool rescale = __ingot_has_approximations() & (x < smallest_normal);
-  x = rescale ? x * 0x1p24f : x;
-  float estimate = fast::rsqrt(x);
-  float root = x * estimate;
-  float residual = fma(-fma(x, estimate, -root), estimate, fma(-root, estimate, 1));
-  float refined = fma(estimate, fma(residual * 0.375f, residual, residual * 0.5f), estimate);
-  float result = residual == residual ? refined : estimate;
-  return rescale ? result * 0x1p12f : result;
-}
 
 } // namespace metal::__detail
 __INGOT_END_EXACT_ARITHMETIC
