@@ -1,0 +1,235 @@
+#include "objects.h"
+
+#include <fmt/format.h>
+#include <ingot/scalar.h>
+
+#include <algorithm>
+#include <bit>
+
+using namespace ingot::mtl;
+
+namespace ingot::mtl {
+
+template <>
+struct Implementation<MTL::FunctionConstantValues> final : MTL::FunctionConstantValues {
+  FunctionConstants values;
+};
+
+template <>
+struct Implementation<MTL::FunctionConstant> final : MTL::FunctionConstant {
+  explicit Implementation(FunctionConstantInfo info) : info(std::move(info)) {}
+
+  FunctionConstantInfo info;
+};
+
+template <>
+struct Implementation<MTL::Library> final : MadeByDevice<MTL::Library> {
+  Implementation(MTL::Device* device, ingot::Library library)
+      : MadeByDevice(device), library(std::move(library)) {}
+
+  ingot::Library library;
+};
+
+template <>
+struct Implementation<MTL::Function> final : MadeByDevice<MTL::Function> {
+  using MadeByDevice::MadeByDevice;
+
+  ingot::Library library;
+  std::string kernelName;
+  std::string shownName;
+  /// Empty until values are given, even if they are for no constant.
+  std::optional<FunctionConstants> constants;
+};
+
+namespace {
+
+/// Three components take the room of four.
+std::vector<ConstantScalar> takeConstant(const std::byte*& bytes, MTL::DataType type) {
+  const auto [scalar, count] = componentsOf(type);
+  std::vector<ConstantScalar> components;
+  for (size_t index = 0; index < count; ++index)
+    components.push_back(decodeScalar(bytes + index * sizeOf(scalar), scalar));
+  bytes += std::bit_ceil(count) * sizeOf(scalar);
+  return components;
+}
+
+CompileOptions translate(const MTL::CompileOptions* given) {
+  CompileOptions options;
+  if (!given)
+    return options;
+  const unsigned version = (given->languageVersion() >> 16) * 100 + (given->languageVersion() & 0xffff) * 10;
+  options.languageVersion = std::min(version, options.languageVersion);
+  options.fastMath = given->fastMathEnabled();
+  if (const NS::Dictionary* macros = given->preprocessorMacros()) {
+    for (auto* names = macros->keyEnumerator<NS::String>(); const NS::String* name = names->nextObject();) {
+      const auto* number = dynamic_cast<NS::Number*>(macros->object(name));
+      options.defines[name->utf8String()] =
+          (number ? number->stringValue() : macros->object<NS::String>(name))->utf8String();
+    }
+  }
+  return options;
+}
+
+} // namespace
+} // namespace ingot::mtl
+
+namespace MTL {
+
+FunctionConstantValues* FunctionConstantValues::alloc() {
+  return new Implementation<FunctionConstantValues>;
+}
+void FunctionConstantValues::reset() {
+  of(this).values.clear();
+}
+
+void FunctionConstantValues::setConstantValue(const void* value, DataType type, NS::UInteger index) {
+  setConstantValues(value, type, {index, 1});
+}
+
+void FunctionConstantValues::setConstantValue(const void* value, DataType type, const NS::String* name) {
+  const auto* bytes = static_cast<const std::byte*>(value);
+  of(this).values[name->utf8String()] = takeConstant(bytes, type);
+}
+
+void FunctionConstantValues::setConstantValues(const void* values, DataType type, NS::Range range) {
+  const auto* bytes = static_cast<const std::byte*>(values);
+  for (unsigned index = range.location; index < range.location + range.length; ++index)
+    of(this).values[index] = takeConstant(bytes, type);
+}
+
+NS::String* FunctionConstant::name() const {
+  return makeString(of(this).info.name);
+}
+DataType FunctionConstant::type() const {
+  return dataTypeOf(of(this).info.type);
+}
+NS::UInteger FunctionConstant::index() const {
+  return of(this).info.index;
+}
+
+Library* Device::newLibrary(const NS::String* source, const CompileOptions* options, NS::Error** error) {
+  return attempt(error, [&] {
+    return new Implementation<Library>(
+        this, {of(this).device, source->utf8String(), translate(options), "program_source"});
+  });
+}
+
+Library* Device::newLibrary(const NS::String* path, NS::Error** error) {
+  return attempt(error, [&] {
+    return new Implementation<Library>(this, ingot::Library::fromFile(of(this).device, path->utf8String()));
+  });
+}
+
+Library* Device::newLibrary(const NS::URL* url, NS::Error** error) {
+  return newLibrary(makeString(url->fileSystemRepresentation()), error);
+}
+
+Library* Device::newDefaultLibrary() {
+  return attempt(nullptr, [&] {
+    return new Implementation<Library>(
+        this, ingot::Library::fromFile(of(this).device, ingot::Library::defaultPath()));
+  });
+}
+
+NS::Array* Library::functionNames() const {
+  return makeArray(of(this).library.kernelNames(), makeString);
+}
+
+Function* Library::newFunction(const NS::String* name, const FunctionConstantValues* constants,
+                               NS::Error** error) {
+  const ingot::Library& library = of(this).library;
+  const bool exists =
+      std::ranges::find(library.kernelNames(), name->utf8String()) != library.kernelNames().end();
+  if (error) {
+    const auto message = fmt::format("the library has no function '{}'", name->utf8String());
+    *error = exists ? nullptr
+                    : (new NS::Error("MTLLibraryErrorDomain", LibraryErrorFunctionNotFound, message.c_str()))
+                          ->autorelease();
+  }
+  if (!exists)
+    return nullptr;
+
+  auto* function = new Implementation<Function>(device());
+  function->library = library;
+  function->shownName = function->kernelName = name->utf8String();
+  if (!constants)
+    return function;
+  // As in Metal, a value for a constant that the library does not declare is no error.
+  function->constants.emplace();
+  for (const ingot::FunctionConstantInfo& declared : library.constants()) {
+    for (const auto& key : {ingot::FunctionConstants::key_type(declared.index), {declared.name}}) {
+      if (const auto given = of(constants).values.find(key); given != of(constants).values.end())
+        (*function->constants)[declared.index] = given->second;
+    }
+  }
+  return function;
+}
+
+Function* Library::newFunction(const FunctionDescriptor* descriptor, NS::Error** error) {
+  Function* function = newFunction(descriptor->name(), descriptor->constantValues(), error);
+  if (function && descriptor->specializedName())
+    of(function).shownName = descriptor->specializedName()->utf8String();
+  return function;
+}
+
+NS::String* Function::name() const {
+  return makeString(of(this).shownName);
+}
+
+NS::Dictionary* Function::functionConstantsDictionary() const {
+  if (of(this).constants)
+    return NS::Dictionary::dictionary();
+  std::vector<const NS::Object*> names;
+  std::vector<const NS::Object*> constants;
+  for (const ingot::FunctionConstantInfo& constant : of(this).library.constants()) {
+    names.push_back(makeString(constant.name));
+    constants.push_back((new Implementation<FunctionConstant>(constant))->autorelease());
+  }
+  return NS::Dictionary::dictionary(constants.data(), names.data(), names.size());
+}
+
+ComputePipelineState* Device::newComputePipelineState(const Function* function, PipelineOption options,
+                                                      const AutoreleasedComputePipelineReflection* reflection,
+                                                      NS::Error** error) {
+  const auto descriptor = NS::TransferPtr(ComputePipelineDescriptor::alloc());
+  descriptor->setComputeFunction(function);
+  return newComputePipelineState(descriptor.get(), options, reflection, error);
+}
+
+ComputePipelineState* Device::newComputePipelineState(const ComputePipelineDescriptor* descriptor,
+                                                      PipelineOption options,
+                                                      const AutoreleasedComputePipelineReflection* reflection,
+                                                      NS::Error** error) {
+  return attempt(error, [&] {
+    if (!descriptor->computeFunction())
+      throw ingot::ArgumentError("newComputePipelineState: the function is null");
+    if (const LinkedFunctions* linked = descriptor->linkedFunctions();
+        linked && (linked->functions() || linked->privateFunctions()))
+      throw ingot::ArgumentError("newComputePipelineState: linked functions are not supported");
+    const auto& function = of(descriptor->computeFunction());
+    const ingot::Kernel kernel =
+        function.library.kernel(function.kernelName, function.constants.value_or(ingot::FunctionConstants()));
+    if (reflection)
+      *const_cast<ComputePipelineReflection**>(reflection) = options ? reflect(kernel.info()) : nullptr;
+
+    auto* state = new Implementation<ComputePipelineState>(this);
+    state->kernel = kernel;
+    state->maxThreads = kernel.info().maxThreadsPerThreadgroup;
+    if (const uint64_t asked = descriptor->maxTotalThreadsPerThreadgroup())
+      state->maxThreads = std::min(state->maxThreads, asked);
+    state->setLabel(descriptor->label());
+    return state;
+  });
+}
+
+NS::UInteger ComputePipelineState::maxTotalThreadsPerThreadgroup() const {
+  return of(this).maxThreads;
+}
+NS::UInteger ComputePipelineState::threadExecutionWidth() const {
+  return ingot::simdWidth;
+}
+NS::UInteger ComputePipelineState::staticThreadgroupMemoryLength() const {
+  return of(this).kernel.info().staticThreadgroupMemory;
+}
+
+} // namespace MTL
