@@ -17,6 +17,9 @@ function(ingot_add_metal_library target)
   set(library ${folder}/${name}.metallib)
   file(MAKE_DIRECTORY ${folder})
 
+  # CMake would look for the relative paths of a dependency file in the build folder.
+  list(TRANSFORM arg_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX "^[^/$]")
+  list(TRANSFORM arg_INCLUDE_DIRECTORIES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX "^[^/$]")
   list(TRANSFORM arg_INCLUDE_DIRECTORIES PREPEND -I)
   list(TRANSFORM arg_DEFINITIONS PREPEND -D)
   add_custom_command(
@@ -25,7 +28,6 @@ function(ingot_add_metal_library target)
       -o ${library} -MD -MF ${library}.d
     DEPENDS ${arg_SOURCES}
     DEPFILE ${library}.d
-    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMENT "Building ${name}.metallib"
     VERBATIM)
   target_sources(${target} PRIVATE ${library})

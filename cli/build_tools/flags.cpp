@@ -9,28 +9,14 @@ namespace ingot::cli {
 namespace {
 
 /// These choose an Apple target, tune Apple's optimiser, or serve Xcode.
-constexpr const char* withoutEffect[] = {"-O*",
-                                         "-W*",
-                                         "-m*-version-min=*",
-                                         "-mtargetos=*",
-                                         "--target=*",
-                                         "--sysroot=*",
-                                         "-fno-inline",
-                                         "-finline*",
-                                         "-f*unroll-loops",
-                                         "-frecord-sources*",
-                                         "-fmetal-math-fp32-functions=*",
-                                         "-ffp-contract=*",
-                                         "-fpreserve-invariance",
-                                         "-f*modules*",
-                                         "-f*diagnostics*",
-                                         "-ferror-limit=*",
-                                         "-fmessage-length=*",
-                                         "-pedantic",
-                                         "-pipe",
-                                         "-v",
-                                         "-MO",
-                                         "-xmetal"};
+constexpr const char* withoutEffect[] = {
+    // clang-format off
+    "-m*-version-min=*", "-mtargetos=*", "--target=*", "--sysroot=*",
+    "-O*", "-fno-inline", "-finline*", "-f*unroll-loops", "-fmetal-math-fp32-functions=*", "-ffp-contract=*",
+    "-fpreserve-invariance", "-frecord-sources*", "-f*modules*", "-MO", "-pipe", "-v",
+    "-W*", "-pedantic", "-f*diagnostics*", "-ferror-limit=*", "-fmessage-length=*",
+    // clang-format on
+};
 /// The same, but followed by a value.
 constexpr std::string_view withoutEffectWithValue[] = {
     "-x", "-target", "-arch", "-isysroot", "--sysroot", "-F", "-serialize-diagnostics", "-index-store-path"};

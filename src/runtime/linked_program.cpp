@@ -8,6 +8,10 @@
 namespace ingot::runtime {
 namespace {
 
+bool declares(const LibraryInfo& library, const std::string& constant) {
+  return std::ranges::count(library.constants, constant, &FunctionConstantInfo::name) > 0;
+}
+
 class LinkedProgram final : public Program {
 public:
   LinkedProgram(Device& device, LibraryFile file, CompileOptions options)
@@ -35,7 +39,13 @@ public:
     if (std::ranges::count(owner.kernelNames(), name) == 0)
       refuse("the library file lists kernel '{}', but its '{}' does not define it; build it again", name,
              file_.units()[index].path);
-    return owner.pipeline(name, constants);
+    // The constants are the whole library's, but a unit refuses the names that only others declare.
+    FunctionConstants own = constants;
+    std::erase_if(own, [&](const auto& constant) {
+      const auto* key = std::get_if<std::string>(&constant.first);
+      return key && !declares(owner.info(), *key) && declares(info(), *key);
+    });
+    return owner.pipeline(name, own);
   }
 
 private:

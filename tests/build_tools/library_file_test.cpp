@@ -84,6 +84,13 @@ TEST_P(LibraryFiles, KeepTheirUnitsApart) {
   EXPECT_EQ(valueOf(library.kernel("two")), 2);
 }
 
+TEST(LibraryFile, TakesAnyOfItsConstantsForAnyKernel) {
+  const Library library = Library::fromFile(Device("cpu"), storedPath);
+  EXPECT_TRUE(library.kernel("answer", {{"choice", {int64_t{7}}}}));
+  EXPECT_THAT([&] { library.kernel("answer", {{"chance", {int64_t{7}}}}); },
+              throwsWith<ArgumentError>("'chance'"));
+}
+
 TEST(LibraryFile, IsParsedOnlyAsFarAsItIsUsed) {
   std::string bytes = contentsOf(storedPath);
   bytes.replace(bytes.find("function_constant"), 8, "(((((((("s);

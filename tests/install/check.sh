@@ -27,3 +27,29 @@ export PKG_CONFIG_PATH
 read -ra flags < <(pkg-config --cflags --libs ingot)
 g++ -std=c++17 -Wall -Wextra -Werror -DEXAMPLES_DIR="\"$examples\"" "$examples/add_arrays.cpp" "${flags[@]}" -o "$work/add"
 [[ $("$work/add") == "11 12 13 14"* ]]
+
+echo "A C program builds with pkg-config, and its kernels with the stand-in for xcrun."
+cc "$1/tests/c/program.c" "${flags[@]}" -o "$work/program"
+"$work/prefix/libexec/ingot/xcrun" -sdk macosx metal "$1/tests/c/kernels.metal" -o "$work/default.metallib"
+[[ $("$work/program") == "17.5 20.5 40.5 47.5: no error" ]]
+
+echo "CMake builds a library file, and again when a header changes."
+mkdir -p "$work/my app/include"
+cd "$work/my app"
+cp "$1/tests/c/program.c" .
+cp "$1/tests/c/kernels.metal" include/kernels.h
+echo '#include <kernels.h>' >kernels.metal
+cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.25)
+project(app C)
+find_package(ingot REQUIRED)
+add_executable(app program.c)
+target_link_libraries(app PRIVATE ingot::ingot)
+ingot_add_metal_library(app SOURCES kernels.metal INCLUDE_DIRECTORIES include)
+END
+cmake -B build -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix"
+cmake --build build
+[[ $(cmake --build build) == *"no work to do"* ]]
+sed -i 's/\*= factor/= factor/' include/kernels.h
+cmake --build build
+[[ $(build/app) == "0.5 0.5 0.5 0.5: no error" ]]

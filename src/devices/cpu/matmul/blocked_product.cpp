@@ -161,7 +161,7 @@ void BlockedProduct::run(uint64_t task) const {
 
 bool BlockedProduct::isOneSmallBlock() const {
   return method_ == Method::InPlace && !packsLeft_ && !packsResult_ && rowBlocks_ * columnBlocks_ == 1 &&
-         product_.depth <= blockDepth_ && product_.columns % kernels_.width == 0;
+         product_.depth <= blockDepth_;
 }
 
 /// For tiny matrices, finding the blocks would take as long as multiplying them.
@@ -179,7 +179,7 @@ void BlockedProduct::multiplySmall(size_t firstBatch, size_t endBatch) const {
                   .beta = product_.beta},
                  product_.rows,
                  {start(product_.right), product_.depth, product_.columns, product_.right.rowStride, 1},
-                 product_.columns, nullptr);
+                 nullptr);
   }
 }
 
@@ -190,17 +190,12 @@ inline void BlockedProduct::multiplyBlock(const Block& result, const Block& left
             .columns = result.columns,
             .alpha = product_.alpha,
             .beta = packsResult_ ? 0 : product_.beta};
-  // A last panel that ends within a vector is copied, so that nothing is read past the operand's end.
-  const size_t columnsInPlace = method_ == Method::Panels ? 0
-                                : method_ == Method::Dots || (right.columns & (kernels_.width - 1)) == 0
-                                    ? right.columns
-                                    : right.columns & ~(kernels_.tileColumns - 1);
   const size_t rowsAtOnce = packsLeft_ ? slabRows : result.rows;
 
   for (size_t start = 0; start < left.columns; start += blockDepth_, tile.beta = 1) {
     const Block slice = part(right, start, 0, blockDepth_, right.columns);
-    if (columnsInPlace < slice.columns)
-      packPanels(scratch.panels, slice, columnsInPlace);
+    if (method_ == Method::Panels)
+      packPanels(scratch.panels, slice);
     tile.depth = slice.rows;
     for (size_t row = 0; row < result.rows; row += rowsAtOnce) {
       const Block slab = part(left, row, start, rowsAtOnce, blockDepth_);
@@ -209,31 +204,27 @@ inline void BlockedProduct::multiplyBlock(const Block& result, const Block& left
       tile.left = packsLeft_ ? scratch.left : static_cast<const float*>(slab.data);
       tile.leftStride = packsLeft_ ? blockDepth_ : slab.rowStride;
       tile.result = sums + row * tile.resultStride;
-      multiplyRows(tile, slab.rows, slice, columnsInPlace, scratch.panels);
+      multiplyRows(tile, slab.rows, slice, scratch.panels);
     }
   }
   if (packsResult_)
     conversions_.unpack(result, product_.beta, sums, tile.resultStride);
 }
 
-void BlockedProduct::packPanels(float* panels, const Block& right, size_t firstColumn) const {
+void BlockedProduct::packPanels(float* panels, const Block& right) const {
   const size_t tileColumns = kernels_.tileColumns;
   const size_t rowsAtOnce = right.columnStride == 1 ? streamCount : right.rows;
   for (size_t row = 0; row < right.rows; row += rowsAtOnce) {
-    for (size_t column = firstColumn; column < right.columns; column += tileColumns) {
+    for (size_t column = 0; column < right.columns; column += tileColumns) {
       const Block piece = part(right, row, column, rowsAtOnce, tileColumns);
       const size_t stride = (piece.columns + kernels_.width - 1) & -kernels_.width;
-      float* destination = panels + (column - firstColumn) * right.rows + row * stride;
-      // What is left over in unused lanes could be denormal, and slow.
-      if (stride != piece.columns)
-        std::fill_n(destination, piece.rows * stride, 0.0f);
+      float* destination = panels + column * right.rows + row * stride;
       conversions_.pack(destination, stride, piece);
     }
   }
 }
 
 [[gnu::always_inline]] inline void BlockedProduct::multiplyRows(Tile tile, size_t rows, const Block& right,
-                                                                size_t columnsInPlace,
                                                                 const float* panels) const {
   const auto* inPlace = static_cast<const float*>(right.data);
   if (method_ == Method::Dots) {
@@ -250,8 +241,8 @@ void BlockedProduct::packPanels(float* panels, const Block& right, size_t firstC
     for (size_t column = 0; column < right.columns; column += kernels_.tileColumns) {
       tile.columns = std::min(kernels_.tileColumns, right.columns - column);
       const size_t vectors = (tile.columns + kernels_.width - 1) >> widthBits;
-      const bool isInPlace = column < columnsInPlace;
-      tile.right = isInPlace ? inPlace + column : panels + (column - columnsInPlace) * tile.depth;
+      const bool isInPlace = method_ == Method::InPlace;
+      tile.right = isInPlace ? inPlace + column : panels + column * tile.depth;
       tile.rightStride = isInPlace ? right.rowStride : vectors << widthBits;
       tile.result = result + column;
       kernels_.tile[tileRows - 1][vectors - 1](tile);

@@ -37,9 +37,8 @@ private:
   void multiplySmall(size_t firstBatch, size_t endBatch) const;
   Block part(const Block& block, size_t row, size_t column, size_t rows, size_t columns) const;
   void multiplyBlock(const Block& result, const Block& left, const Block& right, Scratch& scratch) const;
-  void packPanels(float* panels, const Block& right, size_t firstColumn) const;
-  void multiplyRows(Tile tile, size_t rows, const Block& right, size_t columnsInPlace,
-                    const float* panels) const;
+  void packPanels(float* panels, const Block& right) const;
+  void multiplyRows(Tile tile, size_t rows, const Block& right, const float* panels) const;
 
   const runtime::Product product_;
   const MicroKernels& kernels_;

@@ -1,9 +1,13 @@
-// Nothing here may use an inline function from another header: the linker could give a copy made for AVX-512
-// to a caller that runs on any processor.
+// Nothing here may use an inline function that other files share: the linker could give a copy made for
+// AVX-512 to a caller that runs on any processor.
 #include "devices/cpu/matmul/micro_kernels.h"
 
 #include <cstdint>
 #include <utility>
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
 
 #define UNROLLED _Pragma("GCC unroll 16")
 
@@ -59,15 +63,47 @@ void store(float* destination, Vector value) {
   __builtin_memcpy(destination, &value, sizeof(value));
 }
 
-/// Finishes the first `count` sums of a vector.
-[[gnu::noinline]] void finishPart(float* result, Vector sums, float beta, size_t count) {
-  for (size_t lane = 0; lane < count; ++lane)
-    result[lane] = beta == 0 ? sums[lane] : sums[lane] + beta * result[lane];
-}
+/// The first lanes of a vector. It touches no memory beyond them, and loads zeros for the others.
+class Part {
+public:
+#if defined(__AVX512F__)
+  explicit Part(size_t count) : mask_((1U << count) - 1) {}
+  Vector load(const float* source) const { return _mm512_maskz_loadu_ps(mask_, source); }
+  void store(float* destination, Vector value) const { _mm512_mask_storeu_ps(destination, mask_, value); }
 
-template <size_t rows, size_t vectors>
-void multiplyTile(const Tile& arguments) {
+private:
+  __mmask16 mask_;
+#elif defined(__AVX2__)
+  explicit Part(size_t count) : mask_(__m256i(VectorOf<int>{0, 1, 2, 3, 4, 5, 6, 7} < int(count))) {}
+  Vector load(const float* source) const { return _mm256_maskload_ps(source, mask_); }
+  void store(float* destination, Vector value) const { _mm256_maskstore_ps(destination, mask_, value); }
+
+private:
+  __m256i mask_;
+#else
+  explicit Part(size_t count) : count_(count) {}
+  Vector load(const float* source) const {
+    return Vector{source[0], count_ > 1 ? source[1] : 0, count_ > 2 ? source[2] : 0, 0};
+  }
+  void store(float* destination, Vector value) const {
+    for (size_t lane = 0; lane < count_; ++lane)
+      destination[lane] = value[lane];
+  }
+
+private:
+  size_t count_;
+#endif
+};
+
+template <size_t rows, size_t vectors, bool endsInPart>
+void sumTile(const Tile& arguments) {
   const Tile tile = arguments;
+  const Part part(tile.columns % width);
+  const auto isPart = [](size_t vector) { return endsInPart && vector + 1 == vectors; };
+  const auto loadFrom = [&](const float* row, size_t vector) {
+    return isPart(vector) ? part.load(row + vector * width) : load(row + vector * width);
+  };
+
   Vector sums[rows][vectors];
   UNROLLED for (size_t row = 0; row < rows; ++row) {
     UNROLLED for (size_t vector = 0; vector < vectors; ++vector) {
@@ -79,27 +115,27 @@ void multiplyTile(const Tile& arguments) {
   for (size_t step = 0; step < tile.depth; ++step) {
     Vector right[vectors];
     UNROLLED for (size_t vector = 0; vector < vectors; ++vector) right[vector] =
-        load(tile.right + step * tile.rightStride + vector * width);
+        loadFrom(tile.right + step * tile.rightStride, vector);
     UNROLLED for (size_t row = 0; row < rows; ++row) {
       const float left = tile.left[row * tile.leftStride + step];
       UNROLLED for (size_t vector = 0; vector < vectors; ++vector) sums[row][vector] += left * right[vector];
     }
   }
 
-  const size_t rest = tile.columns % width;
-  Vector last[rows];
   UNROLLED for (size_t row = 0; row < rows; ++row) {
+    float* result = tile.result + row * tile.resultStride;
     UNROLLED for (size_t vector = 0; vector < vectors; ++vector) {
-      float* result = tile.result + row * tile.resultStride + vector * width;
-      const Vector scaled = tile.alpha * sums[row][vector];
-      if (vector + 1 == vectors && rest)
-        last[row] = scaled;
-      else
-        store(result, tile.beta == 0 ? scaled : scaled + tile.beta * load(result));
+      Vector value = tile.alpha * sums[row][vector];
+      if (tile.beta != 0)
+        value += tile.beta * loadFrom(result, vector);
+      isPart(vector) ? part.store(result + vector * width, value) : store(result + vector * width, value);
     }
   }
-  for (size_t row = 0; rest && row < rows; ++row)
-    finishPart(tile.result + row * tile.resultStride + (vectors - 1) * width, last[row], tile.beta, rest);
+}
+
+template <size_t rows, size_t vectors>
+void multiplyTile(const Tile& tile) {
+  tile.columns % width ? sumTile<rows, vectors, true>(tile) : sumTile<rows, vectors, false>(tile);
 }
 
 /// Lanes 0, 1, ... of the lower or upper halves of `a` and `b` in turn.

@@ -45,7 +45,7 @@ struct MicroKernels {
   /// Floats in a vector, and the most columns in a tile.
   size_t width;
   size_t tileColumns;
-  /// By rows - 1 and vectors - 1. The rows of `right` are contiguous, and are read in whole vectors.
+  /// By rows - 1 and vectors - 1. The rows of `right` are contiguous.
   Kernel tile[tileRows][maxTileVectors];
   /// By rows - 1, for any number of columns. The columns of `right` are contiguous.
   Kernel dot[maxDotRows];
