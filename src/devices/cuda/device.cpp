@@ -66,11 +66,13 @@ public:
     return std::make_unique<Memory>(*this, context_, *mover_, borrowed, size, Storage::Private);
   }
 
+  bool canMultiply(const runtime::Product& product) override { return cublas_.canMultiply(product); }
+
   std::unique_ptr<runtime::Queue> makeQueue() override {
-    return std::make_unique<Queue>(context_, std::nullopt);
+    return std::make_unique<Queue>(context_, cublas_, std::nullopt);
   }
   std::unique_ptr<runtime::Queue> wrapQueue(void* handle) override {
-    return std::make_unique<Queue>(context_, static_cast<CUstream>(handle));
+    return std::make_unique<Queue>(context_, cublas_, static_cast<CUstream>(handle));
   }
 
 private:
@@ -80,6 +82,7 @@ private:
   }
 
   Context context_;
+  Cublas cublas_{context_};
   const std::unique_ptr<Mover> mover_;
   const std::unique_ptr<portable::CodeGenerator> generator_;
 };

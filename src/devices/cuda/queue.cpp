@@ -27,8 +27,9 @@ NativeWork recording(const std::shared_ptr<CUevent_st>& event) {
 
 } // namespace
 
-Queue::Queue(Context& context, std::optional<CUstream> native)
-    : context_(context), sequence_(std::make_shared<Sequence>(context, native)), tables_(context) {}
+Queue::Queue(Context& context, Cublas& cublas, std::optional<CUstream> native)
+    : context_(context), cublas_(cublas), sequence_(std::make_shared<Sequence>(context, native)),
+      tables_(context) {}
 
 Queue::~Queue() {
   flush();
@@ -89,6 +90,14 @@ void Queue::fill(const runtime::Region& destination, uint8_t value) {
   add([to = startOf(destination), value,
        size = destination.size](CUstream stream) { driver().fill(to, value, size, stream); },
       {}, destination, storeUnitOf(destination));
+}
+
+void Queue::multiply(const runtime::Product& product) {
+  const auto regionOf = [](const runtime::Operand& operand) {
+    return runtime::Region{operand.memory, operand.address - operand.memory->address, operand.size};
+  };
+  const runtime::Region sources[] = {regionOf(product.left), regionOf(product.right)};
+  add(cublas_.multiplication(product), sources, regionOf(product.result), product.elementSize());
 }
 
 void Queue::call(std::function<void()> function) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "devices/cuda/cublas.h"
 #include "devices/cuda/plan.h"
 #include "devices/cuda/sequence.h"
 
@@ -10,7 +11,7 @@ namespace ingot::cuda {
 class Queue final : public runtime::Queue {
 public:
   /// Without `native` it makes a stream of its own.
-  Queue(Context& context, std::optional<CUstream> native);
+  Queue(Context& context, Cublas& cublas, std::optional<CUstream> native);
   ~Queue() override;
 
   /// Adds calls of the driver or a library that read `sources` and write `destination`, in whole aligned
@@ -21,6 +22,7 @@ public:
   void launch(const runtime::Launch& launch) override;
   void copy(const runtime::Region& destination, const runtime::Region& source) override;
   void fill(const runtime::Region& destination, uint8_t value) override;
+  void multiply(const runtime::Product& product) override;
   void call(std::function<void()> function) override;
   void waitFor(std::shared_ptr<runtime::Timeline> timeline, uint64_t value) override;
 
@@ -41,6 +43,7 @@ private:
   void commit(Channel::Released& released);
 
   Context& context_;
+  Cublas& cublas_;
   const std::shared_ptr<Sequence> sequence_;
 
   std::mutex mutex_;
