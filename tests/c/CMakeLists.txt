@@ -9,6 +9,8 @@ ingot_add_metal_library(c_test EMBED testKernels SOURCES kernels.metal)
 add_dependencies(c_test c_program)
 set_property(SOURCE program_test.cpp PROPERTY COMPILE_DEFINITIONS
   C_PROGRAM="$<TARGET_FILE:c_program>" INGOT_LIBRARY_FOLDER="$<TARGET_FILE_DIR:ingot>")
+add_test(NAME c_test_without_page_tracking COMMAND c_test --gtest_filter=Coherence.*)
+set_tests_properties(c_test_without_page_tracking PROPERTIES ENVIRONMENT INGOT_TRACK_PAGES=0)
 
 find_program(CLANG NAMES clang-22 clang)
 if(CLANG)
