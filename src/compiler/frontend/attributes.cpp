@@ -46,8 +46,8 @@ struct MetalAttribute final : ParsedAttrInfo {
     SmallVector<Expr*, 3> arguments;
     for (unsigned index = 1; index < parsed.getNumArgs(); ++index)
       arguments.push_back(addressIfUnknown(sema, parsed.getArgAsExpr(index)));
-    const AttributeCommonInfo info(parsed.getRange(), AttributeCommonInfo::AT_Annotate,
-                                   AttributeCommonInfo::Form::GNU());
+    const AttributeCommonInfo info(sema.PP.getIdentifierInfo(name), AttributeScopeInfo(), parsed.getRange(),
+                                   AttributeCommonInfo::AT_Annotate, AttributeCommonInfo::Form::GNU());
     Attr* annotation = sema.CreateAnnotationAttr(info, name, arguments);
     if (!annotation)
       return AttributeNotApplied;

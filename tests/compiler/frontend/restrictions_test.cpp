@@ -81,6 +81,7 @@ TEST(Restrictions, RefuseBadSignatures) {
       {"kernel void k(float* p) {}", "must refer to device, constant or threadgroup memory"},
       {"kernel void k(device int* a [[buffer(1)]], device int* b [[buffer(1)]]) {}",
        "'a' and 'b' are both [[buffer(1)]]"},
+      {"int f(); kernel void k(device int* a [[buffer(f())]]) {}", "'buffer' attribute requires"},
       {"kernel void k(device int* a [[buffer(31)]]) {}", "from 0 to 30, not 31"},
       {"kernel void k(device int* a [[threadgroup(0)]]) {}", "needs [[buffer]], not [[threadgroup]]"},
       {"kernel void k(float i [[thread_position_in_grid]]) {}", "needs uint or ushort"},
