@@ -11,7 +11,8 @@
 
 namespace ingot::cpu {
 
-void widenAccessGroup(WideValues& values, const AccessGroup& group, llvm::Value* mask);
+void widenLoads(WideValues& values, const AccessGroup& group, llvm::Value* mask);
+void widenStores(WideValues& values, const AccessGroup& group, llvm::Value* mask);
 
 /// An atomic load, store, read-modify-write or compare-exchange.
 void widenAtomic(WideValues& values, llvm::Instruction& atomic, llvm::Value* mask);

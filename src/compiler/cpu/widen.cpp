@@ -110,7 +110,7 @@ private:
     for (Instruction& instruction : make_range(step.block->getFirstNonPHIIt(), step.block->end())) {
       builder_.SetCurrentDebugLocation(instruction.getDebugLoc());
       if (const AccessGroup* group = groupAt.lookup(&instruction))
-        widenAccessGroup(values_, *group, mask);
+        (isa<StoreInst>(instruction) ? widenStores : widenLoads)(values_, *group, mask);
       else if (instruction.isTerminator())
         emitTerminator(index, mask);
       else

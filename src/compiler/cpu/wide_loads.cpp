@@ -1,0 +1,195 @@
+#include "compiler/cpu/group_layout.h"
+#include "compiler/cpu/nearby.h"
+#include "compiler/cpu/permutation.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/Module.h>
+
+namespace ingot::cpu {
+namespace {
+
+using namespace llvm;
+using Kind = TransferPlan::Kind;
+
+class LoadWidener : GroupLayout {
+public:
+  LoadWidener(WideValues& values, const AccessGroup& group, Value* mask) : GroupLayout(values, group, mask) {}
+
+  void widen() {
+    if (hasOneObject() && shape_.isUniform())
+      return loadScalars();
+    if (hasOneObject()) {
+      plan();
+      if ((!plan_ || plan_->kind == Kind::Shuffled) && packRowsIntoWords())
+        plan();
+    }
+    loadVectors();
+  }
+
+private:
+  Value* fromBits(Value* bits, const Member& member) {
+    Type* type = bits->getType()->getWithNewType(member.instruction->getType());
+    return type->isIntOrIntVectorTy(1) ? builder_.CreateTrunc(bits, type)
+                                       : builder_.CreateBitOrPointerCast(bits, type);
+  }
+
+  Value* loadScalar(Value* pointer, const Member& member) {
+    auto* load = cast<LoadInst>(member.instruction->clone());
+    load->setOperand(0, pointer);
+    load->setAlignment(Align(1));
+    load->dropUnknownNonDebugMetadata(LLVMContext::MD_invariant_load);
+    return builder_.Insert(load);
+  }
+
+  /// What is read in place of memory that is out of bounds.
+  Value* zeros() {
+    Module& module = *builder_.function.getParent();
+    Constant* zero = module.getOrInsertGlobal("zero", builder_.getInt64Ty(), [&] {
+      return new GlobalVariable(module, builder_.getInt64Ty(), true, GlobalValue::PrivateLinkage,
+                                builder_.getInt64(0), "zero");
+    });
+    return builder_.CreateAddrSpaceCast(zero, access_.base->getType());
+  }
+
+  void loadScalars() {
+    Value* firstOffset = values_.scalar(access_.offset);
+    const auto together = [&] {
+      return map_to_vector<4>(group_.members, [&](const Member& member) {
+        return loadScalar(pointerAt(plus(firstOffset, member.distance)), member);
+      });
+    };
+    const auto oneByOne = [&] {
+      return map_to_vector<4>(group_.members, [&](const Member& member) {
+        Value* offset = exactOffset(firstOffset, member);
+        Value* pointer = pointerAt(offset);
+        if (access_.isChecked())
+          pointer = builder_.CreateSelect(
+              emitInBounds(builder_, offset, size_, values_.scalar(access_.extent)), pointer, zeros());
+        // Were it like the fast path's load, LLVM would merge them and choose between their addresses.
+        Value* loaded = loadScalar(pointer, member);
+        cast<LoadInst>(loaded)->setVolatile(rows_.size() > 1 || first_.isVolatile());
+        return loaded;
+      });
+    };
+    const Values loaded = rows_.size() == 1
+                              ? oneByOne()
+                              : builder_.choose(fastPathApplies(false), Odds::Likely, together, oneByOne);
+    for (const auto [member, value] : zip_equal(group_.members, loaded))
+      values_.defineParts(*member.instruction, {value});
+  }
+
+  /// Narrow members that fill whole words are shuffled as words, and taken apart afterwards.
+  bool packRowsIntoWords() {
+    const size_t perWord = 4 / size_;
+    SmallVector<int64_t> sorted(rows_);
+    sort(sorted);
+    if (perWord < 2 || sorted.size() % perWord)
+      return false;
+    SmallVector<int64_t> words;
+    for (const auto [index, distance] : enumerate(sorted)) {
+      if (index % perWord == 0)
+        words.push_back(distance);
+      else if (distance != sorted[index - 1] + size_)
+        return false;
+    }
+    rows_ = words;
+    unit_ = builder_.getInt32Ty();
+    return true;
+  }
+
+  Values unpack(const Values& rows) {
+    if (unit_ == element_)
+      return rows;
+    return map_to_vector<4>(group_.members, [&](const Member& member) {
+      const size_t word = upper_bound(rows_, member.distance) - rows_.begin() - 1;
+      return builder_.CreateTrunc(builder_.CreateLShr(rows[word], (member.distance - rows_[word]) * 8),
+                                  builder_.wideType(element_));
+    });
+  }
+
+  Values loadWindows(bool isMasked) {
+    Type* type = FixedVectorType::get(unit_, plan_->kind == Kind::Repeated ? 1 : plan_->length);
+    Values windows;
+    for (Value* pointer : windowPointers()) {
+      if (isMasked)
+        windows.push_back(builder_.CreateMaskedLoad(type, pointer, Align(1), windowConditions(windows.size()),
+                                                    Constant::getNullValue(type)));
+      else if (plan_->kind == Kind::Repeated)
+        windows.push_back(builder_.CreateVectorSplat(
+            plan_->length, builder_.CreateAlignedLoad(unit_, pointer, Align(1), first_.isVolatile())));
+      else
+        windows.push_back(builder_.CreateAlignedLoad(type, pointer, Align(1), first_.isVolatile()));
+    }
+    if (plan_->kind == Kind::Shuffled)
+      windows = permuteRegisters(builder_, regroup(builder_, windows, registerLength()), plan_->picks);
+    return unpack(regroup(builder_, windows, builder_.width));
+  }
+
+  Values gatherWords() {
+    ScatteredAccess access = scatteredAccess(values_, first_, mask_);
+    Value* offsets = access.offsets;
+    access.extent = nullptr;
+    return unpack(map_to_vector<4>(rows_, [&](int64_t distance) {
+      access.offsets = plus(offsets, distance);
+      return emitGather(builder_, access, unit_);
+    }));
+  }
+
+  void loadVectors() {
+    Values loaded;
+    Value* isFast = builder_.getFalse();
+    const auto typed = [&](const Values& rows) {
+      return map_to_vector<4>(seq(rows.size()),
+                              [&](size_t index) { return fromBits(rows[index], group_.members[index]); });
+    };
+    const auto outlined = [&] {
+      Values rows;
+      forEachOutlinedAccess([&](size_t, OutlinedAccess& access, int64_t distance) {
+        rows.push_back(access.gather(distance, element_));
+      });
+      return rows;
+    };
+    const auto gathered = [&] {
+      Values rows;
+      forEachExactAccess([&](size_t, const ScatteredAccess& access) {
+        rows.push_back(emitGather(builder_, access, element_));
+      });
+      return rows;
+    };
+    const auto nearbyOr = [&](function_ref<Values()> otherwise) {
+      Value* nearby = rows_.size() == 1 && unit_ == element_
+                          ? loadNearby(values_, first_, element_, mask_, [&] { return otherwise()[0]; })
+                          : nullptr;
+      return typed(nearby ? Values{nearby} : otherwise());
+    };
+    // Threadgroup memory is where sorting networks and transforms change their stride, and lose the bet.
+    const auto slow = [&] {
+      return isInScratch() && shape_.isGuarded() ? nearbyOr(outlined) : typed(outlined());
+    };
+    if (plan_) {
+      const bool mustSkipInactive = !access_.isChecked() && !builder_.isFull(mask_) && !staysInScratch();
+      isFast = fastPathApplies(mustSkipInactive && !canMask());
+      loaded = builder_.choose(
+          isFast, Odds::Likely, [&] { return typed(loadWindows(mustSkipInactive && canMask())); }, slow);
+    } else if (unit_ != element_) {
+      loaded =
+          builder_.choose(fastPathApplies(false), Odds::Likely, [&] { return typed(gatherWords()); }, slow);
+    } else {
+      loaded = nearbyOr(gathered);
+    }
+    for (const auto [member, value] : zip_equal(group_.members, loaded)) {
+      // A member may have been given fewer classes than the first, by whose plan it was loaded.
+      const bool hasShape =
+          (shape_.distinctBits() & ~values_.divergence.shapeOf(member.instruction).classBits()) == 0;
+      values_.defineVector(*member.instruction, value, hasShape ? isFast : builder_.getFalse());
+    }
+  }
+};
+
+} // namespace
+
+void widenLoads(WideValues& values, const AccessGroup& group, Value* mask) {
+  LoadWidener(values, group, mask).widen();
+}
+
+} // namespace ingot::cpu

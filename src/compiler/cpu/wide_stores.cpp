@@ -1,0 +1,118 @@
+#include "compiler/cpu/group_layout.h"
+#include "compiler/cpu/permutation.h"
+#include "compiler/cpu/simdgroup.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+
+namespace ingot::cpu {
+namespace {
+
+using namespace llvm;
+using Kind = TransferPlan::Kind;
+
+class StoreWidener : GroupLayout {
+public:
+  StoreWidener(WideValues& values, const AccessGroup& group, Value* mask)
+      : GroupLayout(values, group, mask) {}
+
+  void widen() {
+    if (hasOneObject() && shape_.isUniform())
+      return storeScalar();
+    if (hasOneObject())
+      plan();
+    storeVectors();
+  }
+
+private:
+  Value* toBits(Value* value) {
+    Type* bits = value->getType()->getWithNewType(element_);
+    return value->getType()->isIntOrIntVectorTy(1) ? builder_.CreateZExt(value, bits)
+                                                   : builder_.CreateBitOrPointerCast(value, bits);
+  }
+
+  void storeScalar() {
+    Value* stored = cast<StoreInst>(first_).getValueOperand();
+    const auto store = [&] {
+      Value* value = values_.scalarOrVector(stored);
+      if (value->getType()->isVectorTy())
+        value = builder_.CreateExtractElement(value, builder_.lastLane(mask_));
+      builder_.CreateAlignedStore(value, pointerAt(values_.scalar(access_.offset)), Align(1),
+                                  first_.isVolatile());
+      return Values();
+    };
+    builder_.choose(allInBounds(), Odds::Likely, store, [&] {
+      recordFault(builder_, parameter(builder_.function, Parameter::LaunchBlock),
+                  values_.scalar(access_.object), values_.scalar(access_.offset),
+                  values_.scalar(access_.extent));
+      return Values();
+    });
+  }
+
+  bool storeNeedsAllLanes() const {
+    const bool canBlend =
+        plan_->kind == Kind::Contiguous && isInScratch() && (access_.isChecked() || staysInScratch());
+    return !canMask() && !canBlend;
+  }
+
+  void storeWindow(Value* value, Value* pointer, size_t window) {
+    const auto storeAll = [&](Value* whole) {
+      builder_.CreateAlignedStore(whole, pointer, Align(1), first_.isVolatile());
+    };
+    if (builder_.isFull(mask_) || storeNeedsAllLanes())
+      storeAll(value);
+    else if (canMask())
+      builder_.CreateMaskedStore(value, pointer, Align(1), windowConditions(window));
+    else // No other thread sees scratch memory, so inactive lanes may write back what is there.
+      storeAll(builder_.CreateSelect(windowConditions(window), value,
+                                     builder_.CreateAlignedLoad(value->getType(), pointer, Align(1))));
+  }
+
+  void storeWindows(const Values& rows) {
+    const Values pointers = windowPointers();
+    if (plan_->kind == Kind::Contiguous) {
+      for (const auto [index, window] : enumerate(regroup(builder_, rows, plan_->length)))
+        storeWindow(window, pointers[index], index);
+      return;
+    }
+    std::vector<int> sources(alignTo(pointers.size() * plan_->length, registerLength()), -1);
+    for (const auto [element, position] : enumerate(plan_->picks))
+      sources[position] = static_cast<int>(element);
+    const Values windows =
+        regroup(builder_, permuteRegisters(builder_, regroup(builder_, rows, registerLength()), sources),
+                plan_->length);
+    for (const auto [index, pointer] : enumerate(pointers)) {
+      const auto wanted =
+          map_to_vector(ArrayRef(sources).slice(index * plan_->length, plan_->length),
+                        [&](int source) -> Constant* { return builder_.getInt1(source >= 0); });
+      if (Constant* conditions = ConstantVector::get(wanted); !conditions->isAllOnesValue())
+        builder_.CreateMaskedStore(windows[index], pointer, Align(1), conditions);
+      else
+        builder_.CreateAlignedStore(windows[index], pointer, Align(1));
+    }
+  }
+
+  void storeVectors() {
+    const Values rows = map_to_vector<4>(group_.members, [&](const Member& member) {
+      return toBits(values_.vector(cast<StoreInst>(member.instruction)->getValueOperand()));
+    });
+    if (!plan_)
+      return forEachExactAccess(
+          [&](size_t index, const ScatteredAccess& access) { emitScatter(builder_, access, rows[index]); });
+    builder_.choose(
+        fastPathApplies(storeNeedsAllLanes()), Odds::Likely, [&] { return storeWindows(rows), Values(); },
+        [&] {
+          forEachOutlinedAccess([&](size_t index, OutlinedAccess& access, int64_t distance) {
+            access.scatter(distance, rows[index]);
+          });
+          return Values();
+        });
+  }
+};
+
+} // namespace
+
+void widenStores(WideValues& values, const AccessGroup& group, Value* mask) {
+  StoreWidener(values, group, mask).widen();
+}
+
+} // namespace ingot::cpu
