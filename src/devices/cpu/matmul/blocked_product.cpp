@@ -89,7 +89,8 @@ void BlockedProduct::chooseMethod() {
     if (!packsLeft_)
       blockDepth_ = product_.depth;
   } else if (isFloat && right.columnStride == 1) {
-    if (product_.depth * right.rowStride <= smallMatrix) {
+    // A narrow matrix is a panel already.
+    if (product_.depth * right.rowStride <= smallMatrix || right.rowStride <= kernels_.tileColumns) {
       method_ = Method::InPlace;
     } else if (product_.rows <= 3 * MicroKernels::tileRows) {
       method_ = Method::InPlace;
@@ -117,7 +118,8 @@ void BlockedProduct::chooseBlocks(unsigned threadCount) {
   };
   // Each block of rows copies `right` again, whereas a block of columns only reads `left` again.
   while (countTasks() < wanted && threadCount > 1) {
-    const bool canSplitRows = blockRows_ > slabRows;
+    const bool canSplitRows =
+        blockRows_ > (method_ == Method::Panels ? slabRows : 3 * MicroKernels::tileRows);
     if (blockColumns_ > tileColumns && (!canSplitRows || blockRows_ < 4 * blockColumns_))
       blockColumns_ = roundUp(blockColumns_ / 2, tileColumns);
     else if (canSplitRows)
