@@ -60,6 +60,12 @@ TEST(Races, ABarrierDoesNotOrderThreadgroups) {
                    "load at source.metal:3 by thread 0 of threadgroup 1"));
 }
 
+TEST(Races, WholeRowsThatOverlapAreFound) {
+  EXPECT_THAT(findings("out[i] = group;", twoThreadgroups), says("between threadgroups"));
+  EXPECT_THAT(findings("out[lane] = i;"), says("thread 0 of", "thread 32 of"));
+  EXPECT_THAT(findings("int x = out[lane]; if (i >= 32) out[lane] = x + 1;"), says("load at", "store at"));
+}
+
 TEST(Races, ABarrierOrdersOnlyTheMemoryThatItNames) {
   const auto with = [](const std::string& flags) {
     return findings("out[i] = 0; threadgroup_barrier(mem_flags::" + flags + "); out[64 + i] = out[63 - i];");

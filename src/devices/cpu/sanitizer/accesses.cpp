@@ -18,7 +18,30 @@ const char* nameOf(Kind kind) {
                                     : "atomic write";
 }
 
+/// Fresh memory costs more in page faults than the checks themselves, so some is kept for the next launch.
+thread_local std::vector<std::unique_ptr<Stamp[]>> spareStamps;
+constexpr size_t maxSpareStamps = 8192;
+
 } // namespace
+
+void AccessChecker::Recycle::operator()(Stamp* stamps) const {
+  std::unique_ptr<Stamp[]> owner(stamps);
+  if (spareStamps.size() < spareStamps.capacity())
+    spareStamps.push_back(std::move(owner));
+}
+
+Stamp* AccessChecker::needed(Stamps& stamps) {
+  if (stamps) [[likely]]
+    return stamps.get();
+  if (spareStamps.empty()) {
+    spareStamps.reserve(maxSpareStamps);
+    spareStamps.push_back(std::make_unique_for_overwrite<Stamp[]>(cellsPerPage));
+  }
+  stamps.reset(spareStamps.back().release());
+  spareStamps.pop_back();
+  std::memset(stamps.get(), 0, cellsPerPage * sizeof(Stamp));
+  return stamps.get();
+}
 
 /// One SIMD-group at one site.
 struct AccessChecker::Call {
@@ -35,6 +58,14 @@ struct AccessChecker::Call {
   /// Only a buffer can start anywhere.
   bool isAligned(unsigned lane) const {
     return ((memory == Memory::Device ? address(lane) : offset(lane)) & (alignment - 1)) == 0;
+  }
+
+  bool areConsecutive(size_t first, size_t count) const {
+    uint64_t differences = 0;
+    for (size_t lane = first + 1; lane < first + count; ++lane)
+      differences |= (operands[1][lane] ^ operands[1][first]) | (operands[3][lane] ^ operands[3][first]) |
+                     (operands[2][lane] - operands[2][lane - 1] - size);
+    return differences == 0;
   }
 
   /// Whether the lane stores what is there already, or what a lane before it is about to store.
@@ -68,9 +99,9 @@ void AccessChecker::check(uint32_t site, uint32_t mask, const LaneValues* operan
   const Call call{site, mask, operands, description.memory, description.size, description.alignment};
   switch (description.kind) {
   case Kind::Read:
-    return checkLanes<Kind::Read>(call, mask);
+    return checkLanes<Kind::Read>(call, checkRuns(call, false));
   case Kind::Write:
-    return checkLanes<Kind::Write>(call, mask);
+    return checkLanes<Kind::Write>(call, checkRuns(call, true));
   case Kind::AtomicRead:
     return checkLanes<Kind::AtomicRead>(call, mask);
   default:
@@ -78,12 +109,49 @@ void AccessChecker::check(uint32_t site, uint32_t mask, const LaneValues* operan
   }
 }
 
+/// Neighbouring lanes mostly touch neighbouring cells, which nothing concurrent has touched.
+uint32_t AccessChecker::checkRuns(const Call& call, bool writes) {
+  constexpr unsigned shortestRun = 8;
+  uint32_t left = call.mask;
+  if (call.memory == Memory::Unshared ||
+      call.size != uint64_t{1} << histories_[static_cast<size_t>(call.memory)].cellShift)
+    return left;
+  for (unsigned lane = std::countr_zero(left); lane < simdWidth;) {
+    unsigned count = std::countr_one(call.mask >> lane);
+    while (count >= shortestRun && !call.areConsecutive(lane, count))
+      count /= 2;
+    if (count < shortestRun || !checkRun(call, writes, lane, count))
+      break;
+    lane += count;
+    left &= ~uint64_t{0} << lane;
+  }
+  return left;
+}
+
+bool AccessChecker::checkRun(const Call& call, bool writes, unsigned lane, unsigned count) {
+  History& history = histories_[static_cast<size_t>(call.memory)];
+  const uint64_t cell = call.address(lane) >> history.cellShift, first = cell % cellsPerPage;
+  if (!call.isInBounds(lane) || !call.isInBounds(lane + count - 1) || !call.isAligned(lane) ||
+      call.alignment > call.size || first + count > cellsPerPage)
+    return false;
+  Page& page = history.pageOf(cell);
+  const uint32_t thread = call.thread(lane);
+  for (const Stamps* stamps :
+       {&page.writes, &page.reads.first, &page.reads.second, &page.atomics.first, &page.atomics.second})
+    if (*stamps && !ordering_.allPrecede({stamps->get() + first, count}, thread, call.memory))
+      return false;
+  const auto bits = std::bit_cast<uint64_t>(
+      Stamp{.thread = thread, .isJoint = false, .site = call.site, .time = ordering_.now()});
+  Stamp* stamps = needed(writes ? page.writes : page.reads.first) + first;
+  for (size_t i = 0; i < count; ++i)
+    stamps[i] = std::bit_cast<Stamp>(bits + i);
+  return true;
+}
+
 template <Kind AccessKind>
 void AccessChecker::checkLanes(const Call& call, uint32_t mask) {
   History& history = histories_[static_cast<size_t>(call.memory)];
   const unsigned shift = history.cellShift;
-  uint64_t pageNumber = UINT64_MAX;
-  Page* page = nullptr;
   for (; mask; mask &= mask - 1) {
     const unsigned lane = std::countr_zero(mask);
     if (!call.isInBounds(lane) || !call.isAligned(lane)) [[unlikely]] {
@@ -95,13 +163,8 @@ void AccessChecker::checkLanes(const Call& call, uint32_t mask) {
     const uint64_t address = call.address(lane);
     if constexpr (AccessKind == Kind::AtomicRead || AccessKind == Kind::AtomicWrite)
       ordering_.accessAtomic(address, AccessKind == Kind::AtomicWrite);
-    for (uint64_t cell = address >> shift; cell <= (address + call.size - 1) >> shift; ++cell) {
-      if (cell / cellsPerPage != pageNumber) {
-        pageNumber = cell / cellsPerPage;
-        page = &history.pages[pageNumber];
-      }
-      checkCell<AccessKind>(call, lane, *page, cell % cellsPerPage);
-    }
+    for (uint64_t cell = address >> shift; cell <= (address + call.size - 1) >> shift; ++cell)
+      checkCell<AccessKind>(call, lane, history.pageOf(cell), cell % cellsPerPage);
   }
 }
 
@@ -132,9 +195,7 @@ void AccessChecker::checkCell(const Call& call, unsigned lane, Page& page, size_
   if constexpr (AccessKind == Kind::Write) {
     checkAgainst(page.reads);
     checkAgainst(page.atomics);
-    if (!page.writes)
-      page.writes = std::make_unique<Stamp[]>(cellsPerPage);
-    page.writes[cell] = stamp;
+    needed(page.writes)[cell] = stamp;
   } else if constexpr (AccessKind == Kind::AtomicWrite) {
     checkAgainst(page.reads, Kind::Read);
     remember(page.atomics, cell, stamp, call.memory);
@@ -146,9 +207,7 @@ void AccessChecker::checkCell(const Call& call, unsigned lane, Page& page, size_
 }
 
 inline void AccessChecker::remember(Witnesses& witnesses, size_t cell, Stamp stamp, Memory memory) const {
-  if (!witnesses.first)
-    witnesses.first = std::make_unique<Stamp[]>(cellsPerPage);
-  Stamp& first = witnesses.first[cell];
+  Stamp& first = needed(witnesses.first)[cell];
   if (ordering_.precedes(first, stamp.thread, memory)) {
     first = stamp;
     return;
@@ -156,9 +215,7 @@ inline void AccessChecker::remember(Witnesses& witnesses, size_t cell, Stamp sta
   // An access of an earlier threadgroup conflicts with whatever the new one would.
   if (!ordering_.isOfThisThreadgroup(first))
     return;
-  if (!witnesses.second)
-    witnesses.second = std::make_unique<Stamp[]>(cellsPerPage);
-  Stamp& second = witnesses.second[cell];
+  Stamp& second = needed(witnesses.second)[cell];
   if (stamp.simdgroup() != first.simdgroup() || ordering_.precedes(second, stamp.thread, memory))
     second = stamp;
 }

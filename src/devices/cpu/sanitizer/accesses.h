@@ -19,8 +19,13 @@ public:
 private:
   static constexpr uint64_t cellsPerPage = 2048;
 
+  struct Recycle {
+    void operator()(Stamp* stamps) const;
+  };
+
   /// For each cell of a page; null until it is needed.
-  using Stamps = std::unique_ptr<Stamp[]>;
+  using Stamps = std::unique_ptr<Stamp[], Recycle>;
+  static Stamp* needed(Stamps& stamps);
 
   /// Of any number of accesses that do not conflict with each other, two are enough to find a race with a
   /// later one: a pair that is as far apart as any.
@@ -39,10 +44,23 @@ private:
   struct History {
     unsigned cellShift = 3;
     std::unordered_map<uint64_t, Page> pages;
+    uint64_t lastNumber = UINT64_MAX;
+    Page* last = nullptr;
+
+    Page& pageOf(uint64_t cell) {
+      if (const uint64_t number = cell / cellsPerPage; number != lastNumber) {
+        last = &pages[number];
+        lastNumber = number;
+      }
+      return *last;
+    }
   };
 
   struct Call;
 
+  /// Returns the lanes that are left to check one by one.
+  uint32_t checkRuns(const Call& call, bool writes);
+  bool checkRun(const Call& call, bool writes, unsigned lane, unsigned count);
   template <SanitizerSite::Kind AccessKind>
   void checkLanes(const Call& call, uint32_t mask);
   template <SanitizerSite::Kind AccessKind>

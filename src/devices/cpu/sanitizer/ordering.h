@@ -4,16 +4,20 @@
 #include "devices/cpu/sanitizer/findings.h"
 
 #include <array>
+#include <bit>
+#include <span>
 
 namespace ingot::cpu {
 
 /// Who made an access, where and when. All zero for none.
 struct Stamp {
+  static constexpr unsigned timeShift = 11 + sanitizerSiteBits;
+
   uint64_t thread : 10;
   /// Several lanes of the thread's SIMD-group stored the same value.
   uint64_t isJoint : 1;
   uint64_t site : sanitizerSiteBits;
-  uint64_t time : 53 - sanitizerSiteBits;
+  uint64_t time : 64 - timeShift;
 
   uint32_t simdgroup() const { return thread / simdWidth; }
 };
@@ -50,6 +54,22 @@ public:
         (earlier.thread == thread || earlier.time < barriers.simdgroups[thread / simdWidth]))
       return true;
     return isAcquired(earlier);
+  }
+
+  /// Whether each of `earlier` is plainly before what `firstThread` and those after it do now. It may miss
+  /// the rarer ways, and has no branch, so that it can be vectorised.
+  bool allPrecede(std::span<const Stamp> earlier, uint32_t firstThread, Memory memory) const {
+    const uint64_t start = memory == Memory::Device ? threadgroupStart_ : 0;
+    const uint64_t barrier = barriers_[static_cast<size_t>(memory)].threadgroup;
+    // The top bit of a difference says whether it is negative.
+    uint64_t concurrent = 0;
+    for (size_t i = 0; i < earlier.size(); ++i) {
+      const auto bits = std::bit_cast<uint64_t>(earlier[i]);
+      const uint64_t time = bits >> Stamp::timeShift;
+      const uint64_t otherThread = 0 - ((bits ^ (firstThread + i)) % maxThreadsPerThreadgroup);
+      concurrent |= ((0 - time) & (time - start)) | (~(time - barrier) & otherThread);
+    }
+    return concurrent >> 63 == 0;
   }
 
   /// Whether a barrier would have ordered the two if it had named their memory.
