@@ -52,6 +52,19 @@ TEST_P(Addresses, InAPrivateArrayKeepTheirBuffers) {
   EXPECT_THAT(read<int>(second), ElementsAre(2));
 }
 
+TEST_P(Addresses, CountAsFollowedOnlyIfTheyComeFromOutside) {
+  const auto follows = [&](const std::string& second) {
+    return kernel("struct Link { device int* next; };"
+                  "kernel void k(device int* out, constant Link& link, uint i [[thread_position_in_grid]]) {"
+                  "device int* rows[2] = {out, " +
+                  second + "}; rows[i % 2] += i; *rows[i / 2] = 1; }")
+        .info()
+        .followsAddresses;
+  };
+  EXPECT_FALSE(follows("out + 8"));
+  EXPECT_TRUE(follows("link.next"));
+}
+
 TEST_P(Addresses, OfPrivateThreadgroupAndConstantObjectsSurviveMemory) {
   const Buffer out = zeros<int>(2);
   stream.launch(kernel(R"(

@@ -46,17 +46,50 @@ uint32_t staticThreadgroupMemory(const Module& module) {
   return alignTo(std::min(size, alignDown(uint64_t{UINT32_MAX}, granule)), granule);
 }
 
+/// The objects that receive anything but pointers to known objects. Null stands for any private one.
+DenseSet<Value*> objectsGivenUnknownData(Function& kernel, Provenance& provenance) {
+  const auto isUnknown = [](const Value* root) { return Provenance::isKnownOnlyAtRunTime(*root); };
+  DenseSet<Value*> objects;
+  for (Instruction& instruction : instructions(kernel)) {
+    Value* target = isa<MemTransferInst>(instruction) ? instruction.getOperand(0) : nullptr;
+    if (auto* store = dyn_cast<StoreInst>(&instruction)) {
+      Value* value = store->getValueOperand();
+      const bool isPointer = value->getType()->isPointerTy();
+      // A pointer that was loaded from the same array and advanced brings in nothing new.
+      const auto isNew = [&](Value* root) {
+        auto* load = dyn_cast<LoadInst>(root);
+        return isUnknown(root) && (!load || provenance.rootsOf(load->getPointerOperand()) !=
+                                                provenance.rootsOf(store->getPointerOperand()));
+      };
+      if (!isPointer || any_of(provenance.rootsOf(value), isNew))
+        target = store->getPointerOperand();
+    }
+    for (Value* root : target ? provenance.rootsOf(target) : Provenance::Roots())
+      objects.insert(isUnknown(root) && root->getType()->getPointerAddressSpace() == threadSpace ? nullptr
+                                                                                                 : root);
+  }
+  return objects;
+}
+
 void describeAccesses(Function& kernel, KernelInfo& info) {
   Provenance provenance;
+  const DenseSet<Value*> importing = objectsGivenUnknownData(kernel, provenance);
+  // A pointer from a private array of the kernel's own pointers leads to a bound buffer.
+  const auto isOwnPointer = [&](Value& root) {
+    auto* load = dyn_cast<LoadInst>(&root);
+    return load && all_of(provenance.rootsOf(load->getPointerOperand()), [&](Value* object) {
+             return isa<AllocaInst>(object) && !importing.contains(object) && !importing.contains(nullptr);
+           });
+  };
   DenseSet<unsigned> spacesWrittenBlindly;
   const auto record = [&](Value* pointer, bool reads, bool writes) {
-    for (const Value* root : provenance.rootsOf(pointer)) {
+    for (Value* root : provenance.rootsOf(pointer)) {
       if (const auto* argument = dyn_cast<Argument>(root)) {
         info.arguments.at(argument->getArgNo()).isRead |= reads;
         info.arguments.at(argument->getArgNo()).isWritten |= writes;
       } else if (Provenance::isKnownOnlyAtRunTime(*root)) {
         const unsigned space = root->getType()->getPointerAddressSpace();
-        info.followsAddresses |= space == deviceSpace || space == constantSpace;
+        info.followsAddresses |= (space == deviceSpace || space == constantSpace) && !isOwnPointer(*root);
         if (writes)
           spacesWrittenBlindly.insert(space);
       }
