@@ -7,8 +7,8 @@ namespace {
 
 class IngotPeer : public Peer {
 public:
-  IngotPeer(const std::string& device, bool boundsChecks, bool fastMath)
-      : device_(device), stream_(device_), options_{.fastMath = fastMath, .boundsChecks = boundsChecks} {}
+  IngotPeer(const std::string& device, ingot::CompileOptions options)
+      : device_(device), stream_(device_), options_(std::move(options)) {}
 
   void compile(const Source& source) override {
     buffers_.clear();
@@ -51,8 +51,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Peer> makeIngotPeer(const std::string& device, bool boundsChecks, bool fastMath) {
-  return std::make_unique<IngotPeer>(device, boundsChecks, fastMath);
+std::unique_ptr<Peer> makeIngotPeer(const std::string& device, const ingot::CompileOptions& options) {
+  return std::make_unique<IngotPeer>(device, options);
 }
 
 } // namespace bench

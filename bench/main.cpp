@@ -47,8 +47,10 @@ Names defaultPeers(const Options& options) {
 }
 
 std::unique_ptr<Peer> makePeer(const Options& options, const std::string& name) {
-  if (name == "ingot" || name == "unchecked")
-    return makeIngotPeer(options.device, name == "ingot", options.fastMath);
+  if (name == "ingot" || name == "unchecked" || name == "sanitized")
+    return makeIngotPeer(
+        options.device,
+        {.fastMath = options.fastMath, .boundsChecks = name != "unchecked", .sanitize = name == "sanitized"});
   if (name == "pocl" || name == "intel")
     return makeOpenClPeer(name == "pocl" ? options.poclIcd : options.intelIcd);
   if (name == "nvcc" || name == "nvrtc")
@@ -119,7 +121,7 @@ int run(const Options& options) {
     std::erase_if(chosen, [&](const NamedPeer& peer) { return std::ranges::count(names, peer.name) == 0; });
     return chosen;
   };
-  auto twins = among({"ingot", "unchecked", "pocl", "intel", "nvcc"});
+  auto twins = among({"ingot", "unchecked", "sanitized", "pocl", "intel", "nvcc"});
 
   Report report(options.peers);
   auto add = [&](Row row, const std::string& name, const std::string& size = "") {
@@ -128,9 +130,10 @@ int run(const Options& options) {
     report.add(row);
   };
   for (const Benchmark& benchmark : benchmarks()) {
-    auto peers = benchmark.hasTwins
-                     ? twins
-                     : among({"ingot", "unchecked", benchmark.name == "matmul_float" ? "openblas" : ""});
+    auto peers =
+        benchmark.hasTwins
+            ? twins
+            : among({"ingot", "unchecked", "sanitized", benchmark.name == "matmul_float" ? "openblas" : ""});
     for (size_t size = 0; size < sizeNames.size(); ++size) {
       uint32_t n = (options.onCpu() ? benchmark.cpuSizes : benchmark.gpuSizes)[size];
       if (n == 0 || !options.selects(benchmark.name) ||
@@ -181,7 +184,7 @@ int main(int argc, char** argv) try {
   list("-s,--size", options.sizes, "Sizes (default: all)", Names(options.sizes));
   list("-i,--index", options.indices, "Types of the kernels' indices (default: uint)", {"uint", "int"});
   list("-p,--peer", options.peers, "Who runs them (default: all that suit the device)",
-       {"ingot", "unchecked", "pocl", "intel", "openblas", "nvcc", "nvrtc"});
+       {"ingot", "unchecked", "sanitized", "pocl", "intel", "openblas", "nvcc", "nvrtc"});
   app.add_option("-d,--device", options.device, "Ingot's device")->capture_default_str();
   app.add_option("--pocl", options.poclIcd, "PoCL's .icd file")->envname("POCL_ICD");
   app.add_option("--intel", options.intelIcd, "The .icd file of Intel's CPU runtime")->envname("INTEL_ICD");

@@ -1,6 +1,7 @@
 // The runtimes that are compared, behind one interface.
 #pragma once
 
+#include <ingot/options.h>
 #include <ingot/size.h>
 
 #include <cstddef>
@@ -33,7 +34,7 @@ public:
   virtual void download(size_t buffer, std::span<std::byte> bytes) = 0;
 };
 
-std::unique_ptr<Peer> makeIngotPeer(const std::string& device, bool boundsChecks, bool fastMath);
+std::unique_ptr<Peer> makeIngotPeer(const std::string& device, const ingot::CompileOptions& options);
 
 /// `icd` is an OpenCL driver's .icd file. Kernels are built with fast maths.
 std::unique_ptr<Peer> makeOpenClPeer(const std::filesystem::path& icd);
