@@ -64,7 +64,33 @@ void forEachPointer(LaneBuilder& builder, Value* pointers, Value* mask,
   });
 }
 
+/// The slow path's own fast path, for the last lanes of a buffer and for a lost bet that did no harm: calls
+/// `whole` with the address of lane 0 and the lanes in bounds, if the active lanes are consecutive after all.
+Values ifConsecutive(LaneBuilder& builder, const ScatteredAccess& access, unsigned size,
+                     function_ref<Values(Value* pointer, Value* permitted)> whole,
+                     function_ref<Values()> otherwise) {
+  if (!builder.isa.hasMaskRegisters)
+    return otherwise();
+  Value* starts = builder.CreateSub(
+      access.offsets, builder.integers(builder.getInt64Ty(), [&](unsigned lane) { return lane * size; }));
+  Value* start = builder.CreateExtractElement(starts, builder.firstLane(access.mask));
+  Value* strays =
+      builder.both(builder.toMask(builder.CreateICmpNE(starts, builder.splat(start))), access.mask);
+  return builder.choose(
+      builder.CreateIsNull(strays), Odds::Even,
+      [&] { return whole(builder.CreatePtrAdd(access.base, start), lanesInBounds(builder, access, size)); },
+      otherwise);
+}
+
 } // namespace
+
+Value* zeroWord(LaneBuilder& builder) {
+  Module& module = *builder.function.getParent();
+  return module.getOrInsertGlobal("ingot.zero", builder.getInt64Ty(), [&] {
+    return new GlobalVariable(module, builder.getInt64Ty(), true, GlobalValue::PrivateLinkage,
+                              builder.getInt64(0), "ingot.zero");
+  });
+}
 
 Value* emitInBounds(LaneBuilder& builder, Value* offset, uint64_t span, Value* extent) {
   Value* limit = builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, extent,
@@ -102,8 +128,11 @@ Value* emitGather(LaneBuilder& builder, const ScatteredAccess& access, IntegerTy
   Value* mask = lanesInBounds(builder, access, size);
   Value* pointers = pointersOf(builder, access);
   if (!builder.isa.hasGather) {
-    Value* results = builder.spill(Constant::getNullValue(builder.wideType(element)), 1);
-    forEachPointer(builder, pointers, mask, [&](Value* lane, Value* pointer) {
+    Value* zero = builder.CreateAddrSpaceCast(zeroWord(builder), pointers->getType()->getScalarType());
+    Value* spilled = builder.spill(builder.blend(mask, pointers, builder.splat(zero)), 0);
+    Value* results = builder.temporary(1);
+    builder.forAllLanes([&](Value* lane) {
+      Value* pointer = builder.loadLane(zero->getType(), spilled, lane);
       builder.storeLane(builder.CreateAlignedLoad(element, pointer, Align(1)), results, lane);
     });
     return builder.reload(element, results);
@@ -173,9 +202,23 @@ void OutlinedAccess::call(bool isStore, int64_t distance, IntegerType* element) 
     if (isStore) {
       access.object = given[5];
       access.launchBlock = given[6];
-      emitScatter(body, access, body.reload(element, values));
+      Value* integers = body.reload(element, values);
+      const auto whole = [&](Value* pointer, Value* permitted) {
+        body.CreateMaskedStore(integers, pointer, Align(1), body.toConditions(permitted));
+        reportFaults(body, access, permitted);
+        return Values();
+      };
+      ifConsecutive(body, access, body.sizeOf(element), whole,
+                    [&] { return emitScatter(body, access, integers), Values(); });
     } else {
-      body.CreateAlignedStore(emitGather(body, access, element), values, Align(body.isa.registerBytes));
+      const auto whole = [&](Value* pointer, Value* permitted) {
+        Type* type = body.wideType(element);
+        return Values{body.CreateMaskedLoad(type, pointer, Align(1), body.toConditions(permitted),
+                                            Constant::getNullValue(type))};
+      };
+      Value* integers = ifConsecutive(body, access, body.sizeOf(element), whole,
+                                      [&] { return Values{emitGather(body, access, element)}; })[0];
+      body.CreateAlignedStore(integers, values, Align(body.isa.registerBytes));
     }
   });
 }

@@ -17,6 +17,9 @@ struct ScatteredAccess {
   llvm::Value* mask = nullptr;
 };
 
+/// What is read in place of memory that is out of bounds.
+llvm::Value* zeroWord(LaneBuilder& builder);
+
 /// Whether `span` bytes at `offset`, a scalar or a vector, lie within `extent`.
 llvm::Value* emitInBounds(LaneBuilder& builder, llvm::Value* offset, uint64_t span, llvm::Value* extent);
 

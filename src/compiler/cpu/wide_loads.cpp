@@ -3,7 +3,6 @@
 #include "compiler/cpu/permutation.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/IR/Module.h>
 
 namespace ingot::cpu {
 namespace {
@@ -41,16 +40,6 @@ private:
     return builder_.Insert(load);
   }
 
-  /// What is read in place of memory that is out of bounds.
-  Value* zeros() {
-    Module& module = *builder_.function.getParent();
-    Constant* zero = module.getOrInsertGlobal("zero", builder_.getInt64Ty(), [&] {
-      return new GlobalVariable(module, builder_.getInt64Ty(), true, GlobalValue::PrivateLinkage,
-                                builder_.getInt64(0), "zero");
-    });
-    return builder_.CreateAddrSpaceCast(zero, access_.base->getType());
-  }
-
   void loadScalars() {
     Value* firstOffset = values_.scalar(access_.offset);
     const auto together = [&] {
@@ -64,7 +53,8 @@ private:
         Value* pointer = pointerAt(offset);
         if (access_.isChecked())
           pointer = builder_.CreateSelect(
-              emitInBounds(builder_, offset, size_, values_.scalar(access_.extent)), pointer, zeros());
+              emitInBounds(builder_, offset, size_, values_.scalar(access_.extent)), pointer,
+              builder_.CreateAddrSpaceCast(zeroWord(builder_), pointer->getType()));
         // Were it like the fast path's load, LLVM would merge them and choose between their addresses.
         Value* loaded = loadScalar(pointer, member);
         cast<LoadInst>(loaded)->setVolatile(rows_.size() > 1 || first_.isVolatile());

@@ -121,6 +121,14 @@ void WideValues::widenOperation(Instruction& operation) {
       forms.leaders.push_back(emitLeader(operation, *derivation, leader, forms.guard));
   }
   forms_[&operation] = std::move(forms);
+
+  // A division is too dear to repeat wherever its vector is wanted.
+  if (derivation && derivation->rule == Rule::SameQuotient && !derivation->shape.isVarying()) {
+    Value* exact = builder.choose(
+        guard(&operation), LaneBuilder::Odds::Likely, [&] { return Values{vectorFromLeaders(&operation)}; },
+        [&] { return Values{emitVector(operation)}; })[0];
+    forms_[&operation].vector = exact;
+  }
 }
 
 Value* WideValues::emitScalar(Instruction& operation, unsigned number) {

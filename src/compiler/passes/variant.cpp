@@ -90,8 +90,10 @@ private:
 };
 
 /// Gives every load that starts at a texture's or sampler's record its known first word.
-void foldMode(Argument& record, uint32_t mode) {
+void foldMode(Value& record, uint32_t mode) {
   for (User* user : make_early_inc_range(record.users())) {
+    if (isa<AddrSpaceCastInst>(user))
+      foldMode(*user, mode);
     auto* load = dyn_cast<LoadInst>(user);
     if (!load || !load->getType()->isIntegerTy() || load->getType()->getIntegerBitWidth() < 32)
       continue;
