@@ -2,6 +2,8 @@
 
 #include <ingot/ingot.h>
 
+#include <cmath>
+
 namespace bench {
 namespace {
 
@@ -25,8 +27,10 @@ public:
   void launch(std::span<const size_t> buffers, std::span<const uint32_t> scalars, ingot::Size threadgroups,
               ingot::Size threadgroupSize) override {
     arguments_.clear();
-    for (size_t buffer : buffers)
-      arguments_.emplace_back(buffers_[buffer]);
+    for (size_t buffer : buffers) {
+      const bool isTexture = kernel_.info().arguments[arguments_.size()].isTextureOrSampler();
+      arguments_.push_back(isTexture ? ingot::Argument(asTexture(buffers_[buffer])) : buffers_[buffer]);
+    }
     for (const uint32_t& scalar : scalars)
       arguments_.push_back(ingot::Argument::bytes(&scalar, sizeof scalar));
     stream_.dispatch(kernel_, ingot::Grid::threadgroups(threadgroups, threadgroupSize), arguments_.data(),
@@ -41,11 +45,19 @@ public:
   }
 
 private:
+  const ingot::Texture& asTexture(const ingot::Buffer& pixels) {
+    const auto side = static_cast<uint64_t>(std::sqrt(pixels.size() / sizeof(float)));
+    if (!texture_ || texture_.buffer().address() != pixels.address())
+      texture_ = {pixels, {ingot::PixelFormat::R32Float, {side, side}}};
+    return texture_;
+  }
+
   ingot::Device device_;
   ingot::Stream stream_;
   ingot::CompileOptions options_;
   ingot::Kernel kernel_;
   std::vector<ingot::Buffer> buffers_;
+  ingot::Texture texture_;
   std::vector<ingot::Argument> arguments_;
 };
 

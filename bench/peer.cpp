@@ -32,13 +32,16 @@ std::string twinOf(const Source& source, const std::string& dialect) {
       parameters.push_back(fmt::format("{}* RESTRICT {}", type, name));
     else if (indirection == "&")
       parameters.push_back(fmt::format("{} {}", type.substr(type.find(' ') + 1), name));
+    else if (type == "Image")
+      parameters.push_back("device const float* RESTRICT " + name);
     else if (type == "uint2")
       positions += fmt::format("\n  uint2 {0} = make_uint2({1}(0), {1}(1));", name, match->str(4));
     else
       positions += fmt::format("\n  {} {} = {}(0);", type, name, match->str(4));
   }
 
-  std::string twin = readFile(source.file.parent_path().parent_path() / "twins" / (dialect + ".h"));
+  const auto headers = source.file.parent_path().parent_path() / "twins";
+  std::string twin = readFile(headers / (dialect + ".h")) + readFile(headers / "image.h");
   for (const auto& [name, value] : source.defines)
     twin += fmt::format("#define {} {}\n", name, value);
   std::string before = std::regex_replace(kernel.prefix().str(), std::regex("#include \"common.h\""), "");

@@ -75,5 +75,7 @@ struct Benchmark {
 };
 
 const std::vector<Benchmark>& benchmarks();
+/// The last of benchmarks(): those that the compiler has not been tuned to.
+std::vector<Benchmark> untunedBenchmarks();
 
 } // namespace bench

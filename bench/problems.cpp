@@ -1,5 +1,5 @@
 // To add a benchmark, put its kernel in kernels/, describe it here and list it at the end of this file.
-#include "problem.h"
+#include "inputs.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,41 +7,6 @@
 
 namespace bench {
 namespace {
-
-/// A fixed sequence (SplitMix64), quick enough for inputs of hundreds of megabytes.
-template <typename T, typename Convert>
-Array<T> randomArray(size_t size, uint64_t seed, Convert convert) {
-  Array<T> array(size);
-  uint64_t state = seed << 48;
-  for (T& element : array.elements()) {
-    uint64_t bits = state += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    element = convert(uint32_t(bits >> 32));
-  }
-  return array;
-}
-
-Array<float> floats(size_t size, uint64_t seed, float bound = 1) {
-  return randomArray<float>(size, seed, [=](uint32_t bits) { return int32_t(bits) * 0x1p-31f * bound; });
-}
-
-template <typename T = uint32_t>
-Array<T> integers(size_t size, uint64_t seed, uint64_t bound) {
-  return randomArray<T>(size, seed, [=](uint32_t bits) { return T(bits * bound >> 32); });
-}
-
-template <typename Term>
-double sum(size_t begin, size_t end, Term term) {
-  double total = 0;
-  for (size_t i = begin; i < end; ++i)
-    total += term(i);
-  return total;
-}
-
-uint32_t groupsOf(uint32_t size, uint32_t n) {
-  return (n + size - 1) / size;
-}
 
 Problem saxpy(uint32_t n) {
   auto x = floats(n, 1), y = floats(n, 2);
@@ -285,11 +250,9 @@ Problem gather(uint32_t n) {
           .bytes = 12.0 * n};
 }
 
-} // namespace
-
-const std::vector<Benchmark>& benchmarks() {
+std::vector<Benchmark> allBenchmarks() {
   constexpr uint32_t k = 1 << 10, m = 1 << 20;
-  static const std::vector<Benchmark> all = {
+  std::vector<Benchmark> all = {
       {"saxpy", saxpy, {16 * k, 16 * m, 1'000'003}, {m, 64 * m, 10'000'019}},
       {"gelu", gelu, {16 * k, 4 * m, 1'000'003}, {m, 64 * m, 10'000'019}},
       {"softmax", softmax, {256, 1024, 777}, {1024, 8192, 3001}},
@@ -308,6 +271,14 @@ const std::vector<Benchmark>& benchmarks() {
       {"matmul_float", product<float, 64, 128>, {128, 1024, 576}, {1024, 4096, 1984}, false, "matrix"},
       {"matmul_half", product<_Float16, 128, 256>, {}, {1024, 4096, 1920}, false, "matrix"},
   };
+  std::ranges::copy(untunedBenchmarks(), std::back_inserter(all));
+  return all;
+}
+
+} // namespace
+
+const std::vector<Benchmark>& benchmarks() {
+  static const std::vector<Benchmark> all = allBenchmarks();
   return all;
 }
 

@@ -6,3 +6,9 @@ using namespace metal;
 #ifndef INDEX
 #define INDEX uint
 #endif
+
+using Image = texture2d<float>;
+
+inline float sampleImage(Image image, int, float u, float v) {
+  return image.sample(sampler(filter::linear), float2(u, v)).x;
+}
