@@ -64,9 +64,8 @@ private:
     const TransformationMode request = hasUnrollTransformation(&loop);
     if (request == TM_SuppressedByUser)
       return 0;
-    if (request == TM_ForcedByUser)
-      budget *= pragmaBudgetFactor;
-    return freesArray ? std::max(budget, budgetToFreeAnArray) : budget;
+    return (freesArray ? std::max(budget, budgetToFreeAnArray) : budget) *
+           (request == TM_ForcedByUser ? pragmaBudgetFactor : 1);
   }
 
   static uint64_t sizeOf(const Loop& loop) {
