@@ -32,9 +32,15 @@ struct Tiling {
 };
 
 Tiling chooseTiling(const Device& device, const ConvolutionOptions& options) {
-  const int64_t block = matricesPerRun(options.outputs) * side;
+  const int64_t run = matricesPerRun(options.outputs) * side;
   // The CPU gains nothing from a larger tile, and takes longer to compile it.
-  return {block, device.info().kind == DeviceInfo::Kind::Cpu ? 2 : 8};
+  if (device.info().kind == DeviceInfo::Kind::Cpu)
+    return {run, 2};
+  // A lane then holds at most 96 sums, which leaves registers for enough SIMD-groups to hide the loads.
+  int64_t block = 64;
+  while (paddedChannels(options.outputs) % block != 0)
+    block -= run;
+  return {block, 6};
 }
 
 class MatrixAlgorithm final : public Algorithm {

@@ -198,7 +198,7 @@ Lazy Fuser::fold(Lazy& tensor, Reduction reduction, Axes axes, DType accumulator
                    true};
   result.shape = result.fusion.extent();
   if (countOf(tensor.shape) == 0)
-    return {result.shape, literal(form.identity)};
+    return {result.shape, literal(Scalar(reduction == Reduction::Product).to(accumulator))};
 
   // Too few rows for the device, or very long ones, are first reduced in parts.
   const View row{0, accumulator, Layout::dense(result.shape)};

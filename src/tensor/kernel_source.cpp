@@ -26,7 +26,6 @@ namespace {
 
 using Schedule = LoopNest::Schedule;
 
-constexpr int64_t tileSize = 32;
 constexpr int64_t threadgroupSize = 256;
 
 std::string substitute(const std::string& pattern, const std::vector<std::string>& operands) {
@@ -68,6 +67,9 @@ public:
     case Schedule::Lines:
       writeLines();
       break;
+    case Schedule::Pixels:
+      writePixels();
+      break;
     case Schedule::Flat:
       writeFlat();
       break;
@@ -102,7 +104,10 @@ private:
     }
   }
 
+  /// A small number is written out: it makes a shuffle of a gather, a shift of a division, or no loop at all.
   std::string number(int64_t value) {
+    if (std::abs(value) <= 4)
+      return fmt::format("Index({})", value);
     source_.numbers.push_back(value);
     return fmt::format("Index(n[{}])", source_.numbers.size() - 1);
   }
@@ -158,7 +163,7 @@ private:
     const std::string end = number(width);
     const auto forEachItem = [&](const auto& write) {
       openItems(items, true);
-      line("const Index o0 = (Index(group.x) * {} + item) * {} + local.x;", items, threads);
+      line("const Index o0 = (Index(group.x) * {} + Index(item)) * {} + Index(local.x);", items, threads);
       open("if (o0 < {})", end);
       write();
       close(2);
@@ -166,6 +171,22 @@ private:
     stageInRegisters(items, forEachItem);
     forEachItem([&] { writeResult(); });
     source_.grid = Grid::threadgroups(Size(divideRoundingUp(width, threads * items), height), threads);
+  }
+
+  void writePixels() {
+    const int64_t items = nest_.outer[0].size;
+    const int64_t width = nest_.outer[1].size;
+    decompose("position.y", 2);
+    line("const Index o1 = position.x;");
+    const auto forEachItem = [&](const auto& write) {
+      openItems(items, true);
+      line("const Index o0 = item;");
+      write();
+      close();
+    };
+    stageInRegisters(items, forEachItem);
+    forEachItem([&] { writeResult(); });
+    source_.grid = Grid(width, nest_.outerCount() / (items * width));
   }
 
   void writeFlat() {
@@ -180,32 +201,54 @@ private:
         Grid::threads(Size(std::min(count, width), divideRoundingUp(count, width), parts_), threadgroupSize);
   }
 
+  /// The transposed operands whose tiles fit in threadgroup memory.
+  std::vector<size_t> tiledViews(int64_t side) const {
+    std::vector<size_t> views;
+    size_t size = 0;
+    for (size_t view = 1; view < nest_.views.size(); ++view)
+      if (nest_.isTransposed(view) &&
+          (size += side * (side + 1) * sizeOf(nest_.views[view].dtype)) <= maxThreadgroupMemory)
+        views.push_back(view);
+    return views;
+  }
+
   void writeTiles() {
-    const int64_t rows = isCpu_ ? 1 : threadgroupSize / tileSize;
-    const int64_t items = tileSize / rows;
+    // Memory prefers the longer runs of a larger tile.
+    const int64_t side = tiledViews(64) == tiledViews(32) ? 64 : 32;
+    const int64_t rows = isCpu_ ? 1 : threadgroupSize / simdWidth;
+    const int64_t across = side / simdWidth;
+    const int64_t items = side / rows * across;
     const int64_t width = nest_.outer[0].size;
     const int64_t height = nest_.outer[1].size;
-    const std::string inside = fmt::format("o0 < {} && o1 < {}", number(width), number(height));
-    const auto forEachItem = [&](const auto& write, bool isTransposed = false) {
+    const std::string right = number(width), bottom = number(height);
+    const auto writeLoop = [&](const auto& write, bool isTransposed, bool isWhole) {
       openItems(items, !isCpu_);
-      line("const Index row = item * {} + local.y, column = local.x;", rows);
-      line("const Index o0 = Index(group.x) * {0} + {1}, o1 = Index(group.y) * {0} + {2};", tileSize,
-           isTransposed ? "row" : "column", isTransposed ? "column" : "row");
-      open("if ({})", inside);
+      line("const Index row = item / {0} * {1} + local.y, column = item % {0} * {2} + local.x;", across, rows,
+           simdWidth);
+      line("const Index o0 = left + {}, o1 = top + {};", isTransposed ? "row" : "column",
+           isTransposed ? "column" : "row");
+      if (!isWhole)
+        open("if (o0 < {} && o1 < {})", right, bottom);
       write();
-      close(2);
+      close(isWhole ? 1 : 2);
     };
+    // Masked loads that miss the cache are several times slower on the CPU.
+    const auto forEachItem = [&](const auto& write, bool isTransposed = false) {
+      if (isCpu_) {
+        open("if (left + {0} <= {1} && top + {0} <= {2})", side, right, bottom);
+        writeLoop(write, isTransposed, true);
+        close();
+        open("else");
+      }
+      writeLoop(write, isTransposed, false);
+      close(isCpu_);
+    };
+    line("const Index left = Index(group.x) * {0}, top = Index(group.y) * {0};", side);
     decompose("group.z", 2);
 
-    size_t room = maxThreadgroupMemory;
-    for (size_t view = 1; view < nest_.views.size(); ++view) {
+    for (const size_t view : tiledViews(side)) {
       // The extra column keeps a column's elements in different banks.
-      const size_t size = tileSize * (tileSize + 1) * sizeOf(nest_.views[view].dtype);
-      if (!nest_.isTransposed(view) || size > room)
-        continue;
-      room -= size;
-      line("threadgroup {} tile{}[{}][{}];", metalNameOf(nest_.views[view].dtype), view, tileSize,
-           tileSize + 1);
+      line("threadgroup {} tile{}[{}][{}];", metalNameOf(nest_.views[view].dtype), view, side, side + 1);
       forEachItem([&] { line("tile{}[row][column] = {};", view, element(view)); }, true);
       staged_[view] = fmt::format("tile{}[column][row]", view);
     }
@@ -213,10 +256,9 @@ private:
       stageInRegisters(items, forEachItem);
     line("threadgroup_barrier(mem_flags::mem_threadgroup);");
     forEachItem([&] { writeResult(); });
-    source_.grid =
-        Grid::threadgroups(Size(divideRoundingUp(width, tileSize), divideRoundingUp(height, tileSize),
-                                nest_.outerCount() / (width * height)),
-                           Size(tileSize, rows));
+    const Size tiles(divideRoundingUp(width, side), divideRoundingUp(height, side),
+                     nest_.outerCount() / (width * height));
+    source_.grid = Grid::threadgroups(tiles, Size(simdWidth, rows));
   }
 
   void writeRows() {
@@ -227,8 +269,8 @@ private:
   }
 
   void openItems(int64_t items, bool unrolls) {
-    line("#pragma clang loop unroll({})", unrolls ? "full" : "disable");
-    open("for (int item = 0; item < {}; ++item)", items);
+    line("#pragma clang loop unroll{}", unrolls ? "(full)" : "_count(2)");
+    open("for (uint item = 0; item < {}; ++item)", items);
   }
 
   /// Puts all loads before the first store, which might otherwise alias them.

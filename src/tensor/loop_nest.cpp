@@ -11,6 +11,7 @@ using Loop = LoopNest::Loop;
 
 /// The shortest loop that is worth a SIMD-group's lanes.
 constexpr int64_t shortestRun = 16;
+constexpr int64_t widestPixel = 4;
 /// Leaves room for the threads beyond the end of a loop.
 constexpr int64_t largestInt = INT32_MAX - (1 << 20);
 
@@ -80,6 +81,9 @@ void LoopNest::chooseSchedule() {
   if (!inner.empty() && inner[0].size >= shortestRun && outerCount() <= largestInt &&
       (isNarrow || loadDistance(inner[0]) < loadDistance(outer[0]))) {
     schedule = Schedule::Rows;
+  } else if (inner.empty() && width <= widestPixel && outer.size() > 1 && outer[1].size >= shortestRun &&
+             !needsLongIndices) {
+    schedule = Schedule::Pixels;
   } else if ((isNarrow && outer.size() > 1) || std::max(width, outerCount() / width) > largestInt) {
     schedule = Schedule::Flat;
   } else if (inner.empty()) {

@@ -15,6 +15,8 @@ struct LoopNest {
   enum class Schedule {
     /// x runs along the first outer loop, and y over the rest.
     Lines,
+    /// Each thread takes all of a first outer loop that is as short as a pixel, and x runs along the second.
+    Pixels,
     /// One index runs over all outer loops, since the first is too short for a SIMD-group, or one too long.
     Flat,
     /// Squares of the first two outer loops, through which transposed operands pass in threadgroup memory.

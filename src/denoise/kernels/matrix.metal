@@ -32,7 +32,7 @@ void accumulate(thread Sums& sums, const device uint4* weights, const device Run
   constexpr int runs = channels / (8 * depth);
   constexpr int height = step * (ROWS - 1) + taps;
   ROLLED for (int run = 0; run < runs; ++run) {
-    UNROLLED for (int dx = 0; dx < taps; ++dx) {
+    ROLLED for (int dx = 0; dx < taps; ++dx) {
       Run<channels> pixels[height];
       UNROLLED for (int row = 0; row < height; ++row) {
         const int2 wanted = corner + int2(dx, row);
@@ -102,7 +102,7 @@ kernel void convolve_matrices(device Run<OUTPUTS>* result, const device Run<CHAN
           value = max(value, sums[row + shrink - 1][run * width + i].thread_elements());
           value = max(value, simd_shuffle_xor(value, 2));
         }
-        words[i] = as_type<uint>(half2(HAS_RELU ? max(value, 0.0f) : value));
+        words[i] = as_type<uint>(HAS_RELU ? max(half2(value), half2(0)) : half2(value));
       }
       const uint first = (uint(target.y * resultExtent.x + target.x) * (OUTPUTS / BLOCK) + block) * (BLOCK / 8 / width);
       if (all(target < resultExtent) && pixel % shrink == 0)
