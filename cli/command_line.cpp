@@ -110,6 +110,21 @@ void addInspect(CLI::App& app, int& status) {
   addCompileOptions(command, settings.compile);
 }
 
+void addDenoise(CLI::App& app, int& status) {
+  auto [command, settings] =
+      addCommand(app, status, "denoise", "Denoise a rendered image (OpenEXR, PFM or PNG)", denoisePicture);
+  CLI::App& input = *command.add_option_group("Noisy image")->require_option(1);
+  input.add_option("--hdr", settings.hdr, "Of any brightness");
+  input.add_option("--ldr", settings.ldr, "From 0 to 1");
+  CLI::Option* albedo = command.add_option("--alb", settings.albedo, "The albedo image");
+  command.add_option("--nrm", settings.normal, "The image of normals")->needs(albedo);
+  command.add_option("--weights", settings.weights, "A .tza file of Open Image Denoise")->required();
+  command.add_option("-o,--output", settings.output, "A .exr, .pfm or .png file")->required();
+  command.add_option("-d,--device", settings.device, "cpu, cuda or cuda:1 (a GPU if there is one)");
+  command.add_option("--exposure", settings.exposure, "What colours are multiplied by (measured for HDR)");
+  command.add_option("--max-memory", settings.maxMebibytes, "In MiB (2048)");
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -120,6 +135,7 @@ int main(int argc, char** argv) {
   addRun(app, status);
   addCheck(app, status);
   addInspect(app, status);
+  addDenoise(app, status);
   app.add_subcommand("devices", "List the devices")->callback([&] { status = devices(); });
   app.add_subcommand("metal", "Build a library file from source, with the flags of Apple's compiler");
   app.add_subcommand("metallib", "Link library files into one");

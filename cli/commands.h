@@ -46,6 +46,20 @@ struct InspectSettings {
 };
 int inspect(const InspectSettings& settings);
 
+struct DenoiseSettings {
+  std::string device;
+  /// One of these two is the noisy image.
+  std::string hdr;
+  std::string ldr;
+  std::string albedo;
+  std::string normal;
+  std::string weights;
+  std::string output;
+  std::optional<float> exposure;
+  std::optional<uint32_t> maxMebibytes;
+};
+int denoisePicture(const DenoiseSettings& settings);
+
 int devices();
 
 /// Apple's `metal`, or its `metallib` if `onlyLinks`.

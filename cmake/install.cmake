@@ -6,6 +6,7 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set_target_properties(ingot_command PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
 
 install(TARGETS ingot ingot_command EXPORT ingot INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ingot_exr DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY include/ bindings/c/include/ TYPE INCLUDE)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/libexec/ingot DESTINATION ${CMAKE_INSTALL_BINDIR}/../libexec
   USE_SOURCE_PERMISSIONS)
