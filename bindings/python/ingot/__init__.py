@@ -4,8 +4,19 @@ import atexit
 import sys
 from pathlib import Path
 
-from ingot import _core
-from ingot._core import Buffer, Kernel, devices
+from ingot import _core, denoise
+from ingot._core import (
+    Buffer,
+    Denoiser,
+    Elementwise,
+    Graph,
+    GraphCache,
+    Kernel,
+    Symbol,
+    Tensor,
+    devices,
+    offset_table,
+)
 from ingot._errors import (
     ArgumentError,
     CompileError,
@@ -23,20 +34,28 @@ __all__ = [
     "ArgumentError",
     "Buffer",
     "CompileError",
+    "Denoiser",
     "DeviceError",
+    "Elementwise",
     "Error",
+    "Graph",
+    "GraphCache",
     "Kernel",
     "KernelError",
     "Library",
     "MetalKernel",
     "OutOfMemoryError",
     "Sampler",
+    "Symbol",
+    "Tensor",
     "Texture",
     "UnknownKernelError",
     "compile_file",
     "compile_shader",
+    "denoise",
     "devices",
     "metal_kernel",
+    "offset_table",
     "prefix",
     "strided",
     "synchronize",

@@ -11,16 +11,6 @@
 namespace ingot::python {
 namespace {
 
-Device deviceOf(const Array& array) {
-  if (array.device == Array::cpu)
-    return cpuDevice();
-  static std::map<int, Device> gpus;
-  auto known = gpus.find(array.device);
-  if (known == gpus.end())
-    known = gpus.emplace(array.device, Device(fmt::format("cuda:{}", array.device))).first;
-  return known->second;
-}
-
 /// Never freed, since the driver may have gone by the time that statics are destroyed.
 std::deque<Stream>& ownStreams() {
   static auto* streams = new std::deque<Stream>;
@@ -198,8 +188,7 @@ void Call::run(const Grid& grid) {
   const Kernel& kernel = kernel_.on(cpuDevice());
   InterruptScope interruptible;
   nb::gil_scoped_release release;
-  // One for each thread, so that an error goes to the call that caused it.
-  thread_local const Stream stream(cpuDevice());
+  const Stream& stream = threadStream();
   stream.dispatch(kernel, grid, arguments_.data(), arguments_.size());
   stream.wait();
 }
@@ -219,6 +208,21 @@ void Call::runOnGpu(const Kernel& kernel, const Grid& grid) {
   stream.dispatch(kernel, grid, arguments_.data(), arguments_.size());
   if (mustWait)
     stream.wait();
+}
+
+Device deviceOf(const Array& array) {
+  if (array.device == Array::cpu)
+    return cpuDevice();
+  static std::map<int, Device> gpus;
+  auto known = gpus.find(array.device);
+  if (known == gpus.end())
+    known = gpus.emplace(array.device, Device(fmt::format("cuda:{}", array.device))).first;
+  return known->second;
+}
+
+const Stream& threadStream() {
+  thread_local const Stream stream(cpuDevice());
+  return stream;
 }
 
 const Stream& ownStream(const Device& device) {

@@ -67,6 +67,11 @@ private:
   bool usesOwnStream_ = false;
 };
 
+Device deviceOf(const Array& array);
+
+/// A CPU stream for each thread, so that an error goes to the call that caused it.
+const Stream& threadStream();
+
 /// The stream on which calls with an ingot.Buffer run.
 const Stream& ownStream(const Device& device);
 

@@ -1,6 +1,7 @@
 // The classes here are described in ingot/_core.pyi.
 #include "call.h"
 #include "keywords.h"
+#include "tensor.h"
 
 #include <ingot/interop.h>
 
@@ -192,6 +193,9 @@ NB_MODULE(_core, module) {
   bindKernel(module);
   bindBuffer(module);
   bindTexture(module);
+  bindTensor(module);
+  bindGraph(module);
+  bindDenoiser(module);
   nb::class_<Strided>(module, "Strided", nb::is_final()).def(nb::init<nb::object>());
   module.def("describe", describe);
   module.def("devices", deviceNames);
