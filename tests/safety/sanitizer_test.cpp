@@ -21,6 +21,17 @@ TEST(SanitizedBounds, EachFaultyLineIsReportedOnce) {
                    "store to argument 'out'", "source.metal:3"));
 }
 
+TEST(SanitizedBounds, APointerIntoATableOrABufferIsCheckedAgainstTheRightOne) {
+  const auto reading = [](const std::string& index) {
+    return findings(
+        "constant int table[2] = {1, 2}; constant int* p = i % 2 ? table : (constant int*)ulong(in);"
+        "out[i] = p[" +
+        index + "];");
+  };
+  EXPECT_EQ(reading("i % 2 ? 1 : 200"), "");
+  EXPECT_THAT(reading("200"), says("found 1 fault", "constant variable 'table'"));
+}
+
 TEST(SanitizedBounds, AVectorAtAnOddOffsetIsMisaligned) {
   EXPECT_THAT(findings("if (i == 0) *(device uchar4*)((device uchar*)out + 1) = uchar4(1, 2, 3, 4);"),
               says("misaligned store to argument 'out' at byte offset 1", "multiple of 4", "source.metal:1"));

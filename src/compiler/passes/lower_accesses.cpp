@@ -136,10 +136,14 @@ private:
 
   /// The objects whose addresses may be found in a pointer into `space`.
   SmallSetVector<Value*, 8> leakedInto(unsigned space) {
+    // The handle of a texture starts as a device pointer, and is read as a constant one.
+    const auto mayBecome = [&](unsigned from) {
+      return from == space || (from == deviceSpace && space == constantSpace);
+    };
     SmallSetVector<Value*, 8> leaked;
     for (Instruction* observer : observers_)
       if (Value* pointer = Provenance::pointerLeakedBy(*observer);
-          pointer && pointer->getType()->getPointerAddressSpace() == space)
+          pointer && mayBecome(pointer->getType()->getPointerAddressSpace()))
         for (Value* root : provenance_.rootsOf(pointer))
           if (!Provenance::isKnownOnlyAtRunTime(*root))
             leaked.insert(root);
@@ -296,7 +300,7 @@ private:
         Value* extent = partOf(pointer, Part::Extent, space);
         Instruction* load = access.clone();
         *addressOf(*load) = addressIn(space, extent);
-        builder.Insert(load);
+        builder.Insert(load)->setMetadata(alternativeLoad, MDNode::get(load->getContext(), {}));
         value = value ? builder.CreateSelect(builder.CreateIsNull(extent), value, load) : load;
       }
       replacements_.emplace_back(&access, value);

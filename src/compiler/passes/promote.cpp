@@ -14,6 +14,7 @@
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/InstructionSimplify.h>
 #include <llvm/IR/CFG.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -60,6 +61,22 @@ void divertIfOutside(Instruction& access) {
                                                       ConstantInt::get(context, place.offset));
 }
 
+/// A pointer that only passes through an integer would count as leaked, and have to be looked up.
+Value* undoRoundTrip(IntToPtrInst& pointer) {
+  auto* integer = dyn_cast<PtrToIntInst>(pointer.getOperand(0));
+  return integer ? IRBuilder<>(&pointer).CreateAddrSpaceCast(integer->getOperand(0), pointer.getType())
+                 : nullptr;
+}
+
+Value* simplify(Instruction& instruction, const SimplifyQuery& query) {
+  if (auto* load = dyn_cast<LoadInst>(&instruction))
+    return readTable(*load);
+  if (auto* pointer = dyn_cast<IntToPtrInst>(&instruction); pointer && pointer->getSrcTy()->isIntegerTy(64))
+    if (Value* original = undoRoundTrip(*pointer))
+      return original;
+  return simplifyInstruction(&instruction, query);
+}
+
 void foldConstants(Function& function) {
   const SimplifyQuery query = SimplifyQuery(function.getDataLayout()).getWithoutUndef();
   for (BasicBlock* block : ReversePostOrderTraversal<Function*>(&function)) {
@@ -68,8 +85,7 @@ void foldConstants(Function& function) {
         divertIfOutside(instruction);
       if (instruction.getType()->isVoidTy())
         continue;
-      auto* load = dyn_cast<LoadInst>(&instruction);
-      if (Value* value = load ? readTable(*load) : simplifyInstruction(&instruction, query)) {
+      if (Value* value = simplify(instruction, query)) {
         instruction.replaceAllUsesWith(isa<UndefValue>(value) ? Constant::getNullValue(value->getType())
                                                               : value);
         if (isInstructionTriviallyDead(&instruction))

@@ -2,6 +2,7 @@
 // made in line, and those of memory that another thread may be writing.
 
 #include "compiler/passes/access.h"
+#include "compiler/passes/lower_accesses.h"
 #include "compiler/passes/primitives.h"
 #include "compiler/passes/sanitizer/checks.h"
 
@@ -158,8 +159,10 @@ void checkAccesses(Function& kernel, ArrayRef<Instruction*> accesses, Hooks& hoo
       operands.push_back(
           builder.CreateBitCast(value, builder.getIntNTy(value->getType()->getPrimitiveSizeInBits())));
     }
-    hooks.callBefore(*access.call, site, operands,
-                     builder.CreateOr(failsCheck(builder, access, site), mayRace));
+    Value* isShown = builder.CreateOr(failsCheck(builder, access, site), mayRace);
+    if (instruction->hasMetadata(alternativeLoad))
+      isShown = builder.CreateAnd(isShown, builder.CreateIsNotNull(access.extent));
+    hooks.callBefore(*access.call, site, operands, isShown);
   }
 }
 
