@@ -52,8 +52,8 @@ def test_a_list_of_tensors_is_their_addresses(device):
 
 def test_the_exceptions_are_pytorchs():
     x, add = torch.ones(4), compile_shader(ADD).add
-    with pytest.raises(SyntaxError):
-        compile_shader("not Metal")
+    with pytest.raises(SyntaxError, match=r"source\.metal:2:1"):
+        torch.mps.compile_shader("#include <c10/metal/common.h>\nnot Metal")
     with pytest.raises(ValueError, match="2048"):
         add(x, x, x, threads=4096, group_size=2048)
     with pytest.raises(RuntimeError, match="dimensions"):
@@ -74,7 +74,7 @@ def test_a_kernel_reports_an_error_through_the_error_buffer(device):
 
 
 def test_a_custom_operator_has_a_gradient_under_torch_compile(device):
-    swish = runpy.run_path(EXAMPLES / "custom_operator.py")["swish"]
+    swish = runpy.run_path(str(EXAMPLES / "custom_operator.py"))["swish"]
     x = torch.linspace(-4, 4, 60, device=device).view(6, 10).T.requires_grad_()
     actual = torch.compile(lambda x: swish(2 * x), fullgraph=True, backend="aot_eager")(x)
     expected = torch.nn.functional.silu(2 * x)
@@ -84,7 +84,7 @@ def test_a_custom_operator_has_a_gradient_under_torch_compile(device):
 
 @pytest.fixture(scope="module")
 def extension():
-    return runpy.run_path(EXAMPLES / "extension.py")
+    return runpy.run_path(str(EXAMPLES / "extension.py"))
 
 
 def test_a_cpp_extension_adds_tensors(extension, device):

@@ -8,9 +8,13 @@ import time
 from typing import Any
 
 from tinygrad.device import BufferSpec, Compiled, CompileError, Compiler, LRUAllocator, Program, TinyELF
-from tinygrad.renderer.cstyle import MetalRenderer
+from tinygrad.renderer import cstyle
 
 import ingot
+
+
+class MetalRenderer(cstyle.MetalRenderer):
+    """It adds nothing, but unpickling it imports this module into tinygrad's compiling workers."""
 
 
 class MetalCompiler(Compiler):

@@ -25,7 +25,8 @@ def compile_shader(source: str) -> ingot.Library:
 def install() -> None:
     """Put `compile_shader` in the place of `torch.mps.compile_shader`, unless that works already."""
     if not torch.backends.mps.is_available():
-        # PyTorch's function calls this hook, so code that imported it by name is served too.
+        torch.mps.compile_shader = compile_shader
+        # PyTorch's own function, which some code has imported already, pastes in the headers and calls this.
         vars(torch._C)["_mps_compileShader"] = compile_shader
 
 

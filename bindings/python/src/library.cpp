@@ -5,8 +5,16 @@
 #include <fmt/format.h>
 #include <nanobind/stl/string.h>
 
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
 namespace ingot::python {
 namespace {
+
+bool isOnDisk(const std::pair<const std::string, std::string>& file) {
+  return (std::ostringstream() << std::ifstream(file.first, std::ios::binary).rdbuf()).str() == file.second;
+}
 
 FunctionConstants toConstants(const std::string& kernel, const nb::dict& values) {
   FunctionConstants constants;
@@ -45,7 +53,11 @@ Library PortableLibrary::on(const Device& device) const {
   if (onCpu && device == cpuDevice())
     return onCpu;
   nb::gil_scoped_release release;
-  return {device, source, options, path};
+  // Without the copies of its files, it is the library that the cache already holds.
+  CompileOptions effective = options;
+  if (options.files && std::ranges::all_of(*options.files, isOnDisk))
+    effective.files.reset();
+  return {device, source, effective, path};
 }
 
 PortableKernel::PortableKernel(nb::object library, const std::string& name, const nb::dict& constants)
