@@ -65,7 +65,9 @@ struct lane_group {
     uint position = index() & (modulo - 1);
     uint source = index() - position + ((position + distance) & (modulo - 1));
     T inside = from(value, source), outside = from(filling, source);
-    return position + distance < modulo ? inside : outside;
+    // An inactive lane gives zero on Apple's GPUs, which shipped sums over partial groups rely on.
+    bool is_active = ballot(true) >> source % Size & 1;
+    return !is_active ? T(0) : position + distance < modulo ? inside : outside;
   }
 
   template <class Operation, lanes Lanes, class T>

@@ -46,7 +46,14 @@ struct widen {
 template <typename Character, Character... Text>
 constexpr constant Character string[] = {Text..., 0};
 
+template <unsigned long Length>
+auto& in_constant_space(const char (&text)[Length]) {
+  return *(const constant char (*)[Length])&text;
+}
+
 } // namespace __ingot
+
+#define __func__ ::__ingot::in_constant_space(__func__)
 
 template <typename Character, Character... Text>
 constexpr auto& operator""_ingot_constant() {
