@@ -19,6 +19,7 @@ def load(monkeypatch):
     spec = importlib.util.find_spec("mlx_lm") or pytest.skip("no mlx-lm")
     before = set(sys.modules)
     sys.modules["mlx_lm"] = importlib.util.module_from_spec(spec)
+    sys.modules["mlx_lm.tuner"] = importlib.util.module_from_spec(importlib.util.find_spec("mlx_lm.tuner"))
     sys.modules["mlx_lm.utils"] = types.SimpleNamespace(can_run_metal=lambda: True)
     importlib.import_module("mlx.nn")
     monkeypatch.setattr(mx.fast, "metal_kernel", ingot.metal_kernel)
