@@ -7,10 +7,10 @@ ingot_test(runtime_test
 ingot_test(cache_test SOURCES cache_test.cpp USES ingot_test_support ingot::ingot ingot_runtime)
 
 # The runtime and the CPU device are compiled again, instrumented. The linker takes the compiler from the ordinary
-# build.
+# build. The fixture is instrumented too, or its copies of shared templates would hide their atomics.
 option(INGOT_SANITIZED_TESTS "Also test the runtime under ThreadSanitizer and AddressSanitizer" OFF)
 if(INGOT_SANITIZED_TESTS)
-  foreach(component ingot_runtime ingot_portable ingot_cpu_device ingot_devices)
+  foreach(component ingot_runtime ingot_portable ingot_cpu_device ingot_devices ingot_test_support)
     get_target_property(folder ${component} SOURCE_DIR)
     get_target_property(sources ${component} SOURCES)
     list(TRANSFORM sources PREPEND ${folder}/)
@@ -18,7 +18,7 @@ if(INGOT_SANITIZED_TESTS)
   endforeach()
   foreach(sanitizer thread address)
     set(name runtime_${sanitizer}_sanitizer_test)
-    ingot_test(${name} SOURCES ${concurrent_tests} ${instrumented} USES ingot_test_support ingot_static)
+    ingot_test(${name} SOURCES ${concurrent_tests} ${instrumented} USES ingot_static)
     target_compile_definitions(${name} PRIVATE $<TARGET_PROPERTY:ingot_runtime,COMPILE_DEFINITIONS>)
     target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:ingot_runtime,INCLUDE_DIRECTORIES>)
     target_compile_options(${name} PRIVATE -fsanitize=${sanitizer} -g1)
