@@ -66,25 +66,26 @@ Value* multiplyMatrices(WideValues& values, CallInst& call) {
   constexpr unsigned half = simdWidth / 2;
   const auto halfOf = [&](Value* vector, unsigned lane) { return builder.slice(vector, lane & half, half); };
 
-  std::array<Value*, 2> results{};
-  for (const unsigned element : seq(2U)) {
-    Values halves;
-    for (const unsigned start : {0U, half}) {
-      Value* sum = halfOf(operand(4 + element), start);
-      for (const unsigned k : seq(8U)) {
-        Value* a = builder.shuffle(halfOf(operand(k % 2), start), half,
+  std::array<Values, 2> sums;
+  for (const unsigned element : seq(2U))
+    sums[element] = regroup(builder, operand(4 + element), half);
+  // The four sums advance together, so that none waits for its own last step.
+  for (const unsigned k : seq(8U)) {
+    for (const unsigned element : seq(2U)) {
+      Value* b = builder.shuffle(halfOf(operand(2 + element), laneOfRow(k)), half,
+                                 [&](unsigned lane) { return (lane & ~rowBits) | laneOfRow(k) % half; });
+      for (const auto [index, sum] : enumerate(sums[element])) {
+        Value* a = builder.shuffle(halfOf(operand(k % 2), index * half), half,
                                    [&](unsigned lane) { return (lane & rowBits) | laneOfColumn(k); });
-        Value* b = builder.shuffle(halfOf(operand(2 + element), laneOfRow(k)), half,
-                                   [&](unsigned lane) { return (lane & ~rowBits) | laneOfRow(k) % half; });
         sum = builder.CreateIntrinsic(Intrinsic::fmuladd, {sum->getType()}, {a, b, sum});
       }
-      halves.push_back(sum);
     }
-    results[element] = builder.CreateZExt(
-        builder.CreateBitCast(builder.concatenate(halves), builder.wideType(builder.getInt32Ty())),
-        builder.wideType(builder.getInt64Ty()));
   }
-  return builder.CreateOr(results[0], builder.CreateShl(results[1], 32), "", /*IsDisjoint=*/true);
+  const auto bitsOf = [&](const Values& halves) {
+    Value* words = builder.CreateBitCast(builder.concatenate(halves), builder.wideType(builder.getInt32Ty()));
+    return builder.CreateZExt(words, builder.wideType(builder.getInt64Ty()));
+  };
+  return builder.CreateOr(bitsOf(sums[0]), builder.CreateShl(bitsOf(sums[1]), 32), "", /*IsDisjoint=*/true);
 }
 
 Value* callHook(WideValues& values, CallInst& call, Value* mask) {
