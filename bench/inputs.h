@@ -40,4 +40,21 @@ inline uint32_t groupsOf(uint32_t size, uint32_t n) {
   return (n + size - 1) / size;
 }
 
+template <typename T, uint32_t tile, uint32_t threadsInX, uint32_t threadsInY = 1>
+Problem product(uint32_t n) {
+  auto convert = [](uint32_t bits) { return T(int32_t(bits) * 0x1p-31f); };
+  auto a = randomArray<T>(n * n, 1, convert), b = randomArray<T>(n * n, 2, convert);
+  auto expected = [=](size_t i) {
+    return sum(0, n, [&](size_t k) { return double(float(a[i - i % n + k])) * float(b[k * n + i % n]); });
+  };
+  return {.outputs = n * n,
+          .inputs = {a, b},
+          .scalars = {n},
+          .threadgroups = {groupsOf(tile, n), groupsOf(tile, n)},
+          .threadgroupSize = {threadsInX, threadsInY},
+          .expected = expected,
+          .tolerance = 1e-3,
+          .flops = 2.0 * n * n * n};
+}
+
 } // namespace bench

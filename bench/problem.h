@@ -75,7 +75,8 @@ struct Benchmark {
 };
 
 const std::vector<Benchmark>& benchmarks();
-/// The last of benchmarks(): those that the compiler has not been tuned to.
+/// Parts of benchmarks().
+std::vector<Benchmark> applicationBenchmarks();
 std::vector<Benchmark> untunedBenchmarks();
 
 } // namespace bench

@@ -64,23 +64,6 @@ Problem reduction(uint32_t n) {
           .bytes = 4.0 * n};
 }
 
-template <typename T, uint32_t tile, uint32_t threadsInX, uint32_t threadsInY = 1>
-Problem product(uint32_t n) {
-  auto convert = [](uint32_t bits) { return T(int32_t(bits) * 0x1p-31f); };
-  auto a = randomArray<T>(n * n, 1, convert), b = randomArray<T>(n * n, 2, convert);
-  auto expected = [=](size_t i) {
-    return sum(0, n, [&](size_t k) { return double(float(a[i - i % n + k])) * float(b[k * n + i % n]); });
-  };
-  return {.outputs = n * n,
-          .inputs = {a, b},
-          .scalars = {n},
-          .threadgroups = {groupsOf(tile, n), groupsOf(tile, n)},
-          .threadgroupSize = {threadsInX, threadsInY},
-          .expected = expected,
-          .tolerance = 1e-3,
-          .flops = 2.0 * n * n * n};
-}
-
 Problem mandelbrot(uint32_t n) {
   constexpr uint32_t limit = 256;
   auto expected = [=](size_t i) {
@@ -271,6 +254,7 @@ std::vector<Benchmark> allBenchmarks() {
       {"matmul_float", product<float, 64, 128>, {128, 1024, 576}, {1024, 4096, 1984}, false, "matrix"},
       {"matmul_half", product<_Float16, 128, 256>, {}, {1024, 4096, 1920}, false, "matrix"},
   };
+  std::ranges::copy(applicationBenchmarks(), std::back_inserter(all));
   std::ranges::copy(untunedBenchmarks(), std::back_inserter(all));
   return all;
 }
