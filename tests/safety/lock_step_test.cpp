@@ -47,5 +47,22 @@ TEST_P(LockStep, LanesThatLeaveALoopInDifferentRoundsDoNotMeetInIt) {
   }
 }
 
+TEST_P(LockStep, OneBarrierMayLeadToAnyOfManyOthersOrToTheEnd) {
+  const Buffer out = zeros<int>(7);
+  stream.launch(kernel(R"(
+    #define STAGE(n) if (stages & 1 << n) { \
+        seen[n][i] = n + 1; threadgroup_barrier(mem_flags::mem_threadgroup); sum += seen[n][63 - i]; }
+    kernel void k(device const int* masks, device int* out, uint i [[thread_index_in_threadgroup]],
+                  uint group [[threadgroup_position_in_grid]]) {
+      threadgroup int seen[6][64];
+      int stages = masks[group], sum = 0;
+      STAGE(0) STAGE(1) STAGE(2) STAGE(3) STAGE(4) STAGE(5)
+      if (i == 0)
+        out[group] = sum;
+    })"),
+                Grid::threads(7 * 64, 64), buffer<int>({0, 1, 32, 33, 6, 24, 63}), out);
+  EXPECT_THAT(read<int>(out), ElementsAre(0, 1, 6, 7, 5, 9, 21));
+}
+
 } // namespace
 } // namespace ingot::test

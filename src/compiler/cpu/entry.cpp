@@ -171,12 +171,13 @@ private:
     for (const unsigned start : seq(regions_.stopCount())) {
       builder_.SetInsertPoint(starts[start]);
       AllocaInst* reached = builder_.newVariable(builder_.getInt32Ty());
-      SmallSetVector<unsigned, 4> stops;
+      SmallVector<unsigned> stops;
       forEachSimdgroup(busySimdgroups(start), [&](Value*, Value* saved) {
         const Regions::Copy copy = regions_.copyInto(entry_, start, arguments_, saved);
         builder_.CreateBr(copy.entries[0]);
         joinExits(copy, builder_.newBlock(), [&](unsigned stop) {
-          stops.insert(stop);
+          if (!is_contained(stops, stop))
+            stops.push_back(stop);
           builder_.CreateStore(builder_.getInt32(stop), reached);
         });
       });
