@@ -21,6 +21,21 @@ TEST(SanitizedBounds, EachFaultyLineIsReportedOnce) {
                    "store to argument 'out'", "source.metal:3"));
 }
 
+TEST(SanitizedBounds, VariablesThatShareANameBothKeepIt) {
+  EXPECT_THAT(findings("{ threadgroup int t[64]; t[i] = 1; } { threadgroup int t[64]; t[i + 1] = 1; }"),
+              says("threadgroup variable 't'"));
+}
+
+TEST(SanitizedValues, NestedStructsOfHalvesPassThroughFunctions) {
+  EXPECT_EQ(findings(R"(
+    struct Inner { half a, b; };
+    struct Outer { Inner inner; };
+    const auto make = [](int x) { return Outer{{half(x), half(x + 1)}}; };
+    *(device Outer*)(out + 2 * i) = make(in[i]);
+    out[2 * i + 1] = float4(half4(((device const half4*)in)[i]) * 2.0h).y;)"),
+            "");
+}
+
 TEST(SanitizedBounds, APointerIntoATableOrABufferIsCheckedAgainstTheRightOne) {
   const auto reading = [](const std::string& index) {
     return findings(

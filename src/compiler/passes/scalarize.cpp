@@ -8,6 +8,7 @@
 #include "compiler/passes/primitives.h"
 #include "compiler/passes/refusal.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -185,6 +186,21 @@ bool demoteMergedAggregates(Function& function) {
   return !merges.empty();
 }
 
+/// Unlike InstSimplify, this follows a field through structs that are taken apart a level at a time.
+bool forwardFields(Function& function) {
+  bool isChanged = false;
+  for (Instruction& instruction : instructions(function)) {
+    auto* field = dyn_cast<ExtractValueInst>(&instruction);
+    if (!field || field->getType()->isAggregateType())
+      continue;
+    if (Value* inserted = FindInsertedValue(field->getAggregateOperand(), field->getIndices())) {
+      field->replaceAllUsesWith(inserted);
+      isChanged = true;
+    }
+  }
+  return isChanged;
+}
+
 } // namespace
 
 bool expandMemoryIntrinsics(Function& function) {
@@ -211,9 +227,12 @@ bool scalarizeValues(Function& function, ScalarOptimizer& optimizer) {
     throw Refusal("it uses a vector extension of Clang's that Metal does not have");
 
   const bool hasMerges = demoteMergedAggregates(function);
-  if (!splitAccesses(function) && !hasMerges)
+  const bool hasSplit = splitAccesses(function);
+  if (hasMerges)
+    optimizer.run(function, "sroa<modify-cfg>");
+  if (!forwardFields(function) && !hasSplit && !hasMerges)
     return hasVectors;
-  optimizer.run(function, hasMerges ? "sroa<modify-cfg>,instsimplify,dce" : "instsimplify,dce");
+  optimizer.run(function, "instsimplify,dce");
   return true;
 }
 

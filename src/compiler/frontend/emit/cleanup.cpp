@@ -72,6 +72,14 @@ std::string sourceName(const GlobalValue& global) {
   return scope == std::string::npos || isa<Function>(global) ? name : name.substr(scope + 2);
 }
 
+// LLVM numbers a name that is taken, and for this target puts no dot before the number.
+void nameAsInSource(GlobalVariable& global) {
+  const std::string name = sourceName(global);
+  global.setName(name);
+  if (global.getName() != name)
+    global.setName(name + ".");
+}
+
 } // namespace
 
 void removeClangArtifacts(Module& module) {
@@ -80,7 +88,7 @@ void removeClangArtifacts(Module& module) {
     if (global.getName().starts_with("_ZGV"))
       removeGuard(global);
     else
-      global.setName(sourceName(global));
+      nameAsInSource(global);
     if (global.getAddressSpace() == threadgroupSpace && global.hasInitializer()) {
       global.setInitializer(UndefValue::get(global.getValueType()));
       global.setConstant(false);
