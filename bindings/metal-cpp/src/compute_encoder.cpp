@@ -56,7 +56,8 @@ struct Implementation<MTL::ComputeCommandEncoder> final : MadeByDevice<MTL::Comp
   }
 
   const Implementation<MTL::ComputePipelineState>* pipeline = nullptr;
-  std::array<std::vector<Argument>, 4> tables;
+  /// By Kind. That of the Log, which Ingot binds itself, stays empty.
+  std::array<std::vector<Argument>, 5> tables;
   std::vector<Argument> resources;
   std::array<const NS::Object*, 32> recentlyKept{};
 };

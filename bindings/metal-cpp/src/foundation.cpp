@@ -108,7 +108,8 @@ void reportFailure(NS::Error** error) {
   try {
     throw;
   } catch (const std::exception& failure) {
-    const auto code = dynamic_cast<const CompileError*>(&failure) ? MTL::LibraryErrorCompileFailure
+    const auto* coded = dynamic_cast<const Failure*>(&failure);
+    const auto code = coded ? coded->code : dynamic_cast<const CompileError*>(&failure) ? MTL::LibraryErrorCompileFailure
                                                                   : MTL::LibraryErrorUnsupported;
     if (error)
       *error = (new NS::Error("MTLLibraryErrorDomain", code, failure.what()))->autorelease();

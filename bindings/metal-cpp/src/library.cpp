@@ -1,10 +1,14 @@
 #include "objects.h"
 
 #include <fmt/format.h>
+#include <ingot/library_file.h>
 #include <ingot/scalar.h>
 
 #include <algorithm>
 #include <bit>
+#include <fstream>
+#include <sstream>
+#include <unordered_map>
 
 using namespace ingot::mtl;
 
@@ -22,12 +26,38 @@ struct Implementation<MTL::FunctionConstant> final : MTL::FunctionConstant {
   FunctionConstantInfo info;
 };
 
+/// Function constants belong to a translation unit. A library file's units are therefore opened one by one, so
+/// that a function's constants are known without parsing all the others.
 template <>
 struct Implementation<MTL::Library> final : MadeByDevice<MTL::Library> {
-  Implementation(MTL::Device* device, ingot::Library library)
-      : MadeByDevice(device), library(std::move(library)) {}
+  Implementation(MTL::Device* device, const ingot::Library& library)
+      : MadeByDevice(device), names(library.kernelNames()), units{library} {
+    for (const std::string& name : names)
+      unitIndices.emplace(name, 0);
+  }
 
-  ingot::Library library;
+  Implementation(MTL::Device* device, LibraryFile contents)
+      : MadeByDevice(device), file(std::move(contents)), units(file.units().size()) {
+    for (size_t index = 0; index < units.size(); ++index) {
+      for (const std::string& name : file.units()[index].kernelNames)
+        unitIndices.emplace(names.emplace_back(name), index);
+    }
+  }
+
+  ingot::Library unit(size_t index) {
+    const std::scoped_lock lock(mutex);
+    if (!units[index]) {
+      const LibraryFile::Unit& unit = file.units()[index];
+      units[index] = {of(device()).device, unit.source, unit.options, unit.path};
+    }
+    return units[index];
+  }
+
+  LibraryFile file;
+  std::vector<std::string> names;
+  std::unordered_map<std::string, size_t> unitIndices;
+  std::mutex mutex;
+  std::vector<ingot::Library> units;
 };
 
 template <>
@@ -53,6 +83,18 @@ std::vector<ConstantScalar> takeConstant(const std::byte*& bytes, MTL::DataType 
   return components;
 }
 
+/// As in Metal, a value for a constant that the source does not declare is no error.
+FunctionConstants declaredAmong(const FunctionConstants& values, const Library& library) {
+  FunctionConstants result;
+  for (const FunctionConstantInfo& declared : library.constants()) {
+    for (const auto& key : {FunctionConstants::key_type(declared.index), {declared.name}}) {
+      if (const auto given = values.find(key); given != values.end())
+        result[declared.index] = given->second;
+    }
+  }
+  return result;
+}
+
 CompileOptions translate(const MTL::CompileOptions* given) {
   CompileOptions options;
   if (!given)
@@ -60,6 +102,7 @@ CompileOptions translate(const MTL::CompileOptions* given) {
   const unsigned version = (given->languageVersion() >> 16) * 100 + (given->languageVersion() & 0xffff) * 10;
   options.languageVersion = std::min(version, options.languageVersion);
   options.fastMath = given->fastMathEnabled();
+  options.logging = given->enableLogging();
   if (const NS::Dictionary* macros = given->preprocessorMacros()) {
     for (auto* names = macros->keyEnumerator<NS::String>(); const NS::String* name = names->nextObject();) {
       const auto* number = dynamic_cast<NS::Number*>(macros->object(name));
@@ -110,13 +153,17 @@ NS::UInteger FunctionConstant::index() const {
 Library* Device::newLibrary(const NS::String* source, const CompileOptions* options, NS::Error** error) {
   return attempt(error, [&] {
     return new Implementation<Library>(
-        this, {of(this).device, source->utf8String(), translate(options), "program_source"});
+        this, ingot::Library(of(this).device, source->utf8String(), translate(options), "program_source"));
   });
 }
 
 Library* Device::newLibrary(const NS::String* path, NS::Error** error) {
   return attempt(error, [&] {
-    return new Implementation<Library>(this, ingot::Library::fromFile(of(this).device, path->utf8String()));
+    std::ifstream file(path->utf8String(), std::ios::binary);
+    if (!file)
+      throw Failure(LibraryErrorFileNotFound, fmt::format("cannot read '{}': {}", path->utf8String(), std::generic_category().message(errno)));
+    const std::string bytes = (std::ostringstream() << file.rdbuf()).str();
+    return new Implementation<Library>(this, ingot::LibraryFile::parse(bytes, path->utf8String()));
   });
 }
 
@@ -125,44 +172,30 @@ Library* Device::newLibrary(const NS::URL* url, NS::Error** error) {
 }
 
 Library* Device::newDefaultLibrary() {
-  return attempt(nullptr, [&] {
-    return new Implementation<Library>(
-        this, ingot::Library::fromFile(of(this).device, ingot::Library::defaultPath()));
-  });
+  return newLibrary(makeString(ingot::Library::defaultPath()), nullptr);
 }
 
 NS::Array* Library::functionNames() const {
-  return makeArray(of(this).library.kernelNames(), makeString);
+  return makeArray(of(this).names, makeString);
 }
 
 Function* Library::newFunction(const NS::String* name, const FunctionConstantValues* constants,
                                NS::Error** error) {
-  const ingot::Library& library = of(this).library;
-  const bool exists =
-      std::ranges::find(library.kernelNames(), name->utf8String()) != library.kernelNames().end();
-  if (error) {
-    const auto message = fmt::format("the library has no function '{}'", name->utf8String());
-    *error = exists ? nullptr
-                    : (new NS::Error("MTLLibraryErrorDomain", LibraryErrorFunctionNotFound, message.c_str()))
-                          ->autorelease();
-  }
-  if (!exists)
+  const auto found = of(this).unitIndices.find(name->utf8String());
+  // Programs ask for a name in order to learn whether it is there, so that is not printed.
+  if (found == of(this).unitIndices.end() && !error)
     return nullptr;
-
-  auto* function = new Implementation<Function>(device());
-  function->library = library;
-  function->shownName = function->kernelName = name->utf8String();
-  if (!constants)
+  return attempt(error, [&] {
+    if (found == of(this).unitIndices.end())
+      throw Failure(LibraryErrorFunctionNotFound, fmt::format("the library has no function '{}'", name->utf8String()));
+    const ingot::Library unit = of(this).unit(found->second);
+    auto* function = new Implementation<Function>(device());
+    function->library = unit;
+    function->shownName = function->kernelName = name->utf8String();
+    if (constants)
+      function->constants = declaredAmong(of(constants).values, unit);
     return function;
-  // As in Metal, a value for a constant that the library does not declare is no error.
-  function->constants.emplace();
-  for (const ingot::FunctionConstantInfo& declared : library.constants()) {
-    for (const auto& key : {ingot::FunctionConstants::key_type(declared.index), {declared.name}}) {
-      if (const auto given = of(constants).values.find(key); given != of(constants).values.end())
-        (*function->constants)[declared.index] = given->second;
-    }
-  }
-  return function;
+  });
 }
 
 Function* Library::newFunction(const FunctionDescriptor* descriptor, NS::Error** error) {

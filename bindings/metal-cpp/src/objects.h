@@ -37,6 +37,13 @@ NS::Array* makeArray(const Values& values, Make make) {
   return NS::Array::array(objects.data(), objects.size());
 }
 
+/// An error that has a code of its own in Metal.
+struct Failure : std::runtime_error {
+  Failure(MTL::LibraryError code, const std::string& message) : std::runtime_error(message), code(code) {}
+
+  MTL::LibraryError code;
+};
+
 /// Hands the exception in flight to the caller as an autoreleased error, or prints it if there is no place.
 void reportFailure(NS::Error** error);
 

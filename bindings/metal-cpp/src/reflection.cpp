@@ -66,7 +66,9 @@ MTL::Binding* makeBinding(const ArgumentInfo& argument) {
 } // namespace
 
 MTL::ComputePipelineReflection* reflect(const KernelInfo& kernel) {
-  return Reflection::make(kernel);
+  KernelInfo shown = kernel;
+  std::erase_if(shown.arguments, [](const ArgumentInfo& argument) { return argument.kind == ArgumentInfo::Kind::Log; });
+  return Reflection::make(shown);
 }
 
 MTL::DataType dataTypeOf(const TypeInfo& type) {
