@@ -6,8 +6,8 @@ target_include_directories(ingot-metal-cpp PUBLIC $<BUILD_INTERFACE:${CMAKE_CURR
 target_link_libraries(ingot-metal-cpp PRIVATE ingot::ingot fmt::fmt-header-only)
 target_compile_features(ingot-metal-cpp INTERFACE cxx_std_17)
 target_link_options(ingot-metal-cpp PRIVATE LINKER:-Bsymbolic-functions)
-# retain and release may be called on a null pointer.
-set_property(SOURCE src/foundation.cpp PROPERTY COMPILE_OPTIONS -fno-delete-null-pointer-checks)
+# Some methods may be called on a null pointer.
+set_property(SOURCE src/foundation.cpp src/resources.cpp PROPERTY COMPILE_OPTIONS -fno-delete-null-pointer-checks)
 set_target_properties(ingot-metal-cpp PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   EXPORT_NAME metal-cpp

@@ -89,7 +89,7 @@ void ComputeCommandEncoder::setComputePipelineState(const ComputePipelineState* 
 
 void ComputeCommandEncoder::setBuffer(const Buffer* buffer, NS::UInteger offset, NS::UInteger index) {
   of(this).bind(Kind::Buffer, index, buffer,
-                buffer ? Argument(of(buffer).buffer, offset) : Argument::memory(nullptr, 0));
+                buffer ? Argument(of(buffer).whole, offset) : Argument::memory(nullptr, 0));
 }
 
 void ComputeCommandEncoder::setBuffers(const Buffer* const buffers[], const NS::UInteger offsets[],

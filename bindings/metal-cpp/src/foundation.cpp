@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+using ingot::mtl::isNil;
+
 namespace NS {
 namespace {
 
@@ -33,25 +35,21 @@ PoolStack& poolStack() {
   return *(late = late ? late : new PoolStack);
 }
 
-bool isNull(const void* object) {
-  return !object;
-}
-
 } // namespace
 
 Object* Object::retain() {
-  if (!isNull(this))
+  if (!isNil(this))
     references_.fetch_add(1, std::memory_order_relaxed);
   return this;
 }
 
 void Object::release() {
-  if (!isNull(this) && references_.fetch_sub(1, std::memory_order_acq_rel) == 1)
+  if (!isNil(this) && references_.fetch_sub(1, std::memory_order_acq_rel) == 1)
     delete this;
 }
 
 Object* Object::autorelease() {
-  if (!isNull(this))
+  if (!isNil(this))
     poolStack().objects.push_back(this);
   return this;
 }
@@ -109,8 +107,9 @@ void reportFailure(NS::Error** error) {
     throw;
   } catch (const std::exception& failure) {
     const auto* coded = dynamic_cast<const Failure*>(&failure);
-    const auto code = coded ? coded->code : dynamic_cast<const CompileError*>(&failure) ? MTL::LibraryErrorCompileFailure
-                                                                  : MTL::LibraryErrorUnsupported;
+    const auto code = coded                                         ? coded->code
+                      : dynamic_cast<const CompileError*>(&failure) ? MTL::LibraryErrorCompileFailure
+                                                                    : MTL::LibraryErrorUnsupported;
     if (error)
       *error = (new NS::Error("MTLLibraryErrorDomain", code, failure.what()))->autorelease();
     else

@@ -26,8 +26,8 @@ struct Implementation<MTL::FunctionConstant> final : MTL::FunctionConstant {
   FunctionConstantInfo info;
 };
 
-/// Function constants belong to a translation unit. A library file's units are therefore opened one by one, so
-/// that a function's constants are known without parsing all the others.
+/// Function constants belong to a translation unit. A library file's units are therefore opened one by one,
+/// so that a function's constants are known without parsing all the others.
 template <>
 struct Implementation<MTL::Library> final : MadeByDevice<MTL::Library> {
   Implementation(MTL::Device* device, const ingot::Library& library)
@@ -161,7 +161,8 @@ Library* Device::newLibrary(const NS::String* path, NS::Error** error) {
   return attempt(error, [&] {
     std::ifstream file(path->utf8String(), std::ios::binary);
     if (!file)
-      throw Failure(LibraryErrorFileNotFound, fmt::format("cannot read '{}': {}", path->utf8String(), std::generic_category().message(errno)));
+      throw Failure(LibraryErrorFileNotFound, fmt::format("cannot read '{}': {}", path->utf8String(),
+                                                          std::generic_category().message(errno)));
     const std::string bytes = (std::ostringstream() << file.rdbuf()).str();
     return new Implementation<Library>(this, ingot::LibraryFile::parse(bytes, path->utf8String()));
   });
@@ -187,7 +188,8 @@ Function* Library::newFunction(const NS::String* name, const FunctionConstantVal
     return nullptr;
   return attempt(error, [&] {
     if (found == of(this).unitIndices.end())
-      throw Failure(LibraryErrorFunctionNotFound, fmt::format("the library has no function '{}'", name->utf8String()));
+      throw Failure(LibraryErrorFunctionNotFound,
+                    fmt::format("the library has no function '{}'", name->utf8String()));
     const ingot::Library unit = of(this).unit(found->second);
     auto* function = new Implementation<Function>(device());
     function->library = unit;

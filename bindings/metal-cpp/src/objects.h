@@ -25,6 +25,11 @@ NS::SharedPtr<Class> retained(const Class* object) {
   return NS::RetainPtr(const_cast<Class*>(object));
 }
 
+/// Objective-C answers a message to nil with zero. Only for files built with -fno-delete-null-pointer-checks.
+inline bool isNil(const void* self) {
+  return !self;
+}
+
 /// Autoreleased.
 NS::String* makeString(const std::string& text);
 
@@ -100,10 +105,12 @@ struct Implementation<MTL::Heap> final : Allocated<MTL::Heap> {
 
 template <>
 struct Implementation<MTL::Buffer> final : Allocated<MTL::Buffer> {
-  Implementation(MTL::Device* device, MTL::ResourceOptions options, ingot::Buffer buffer)
-      : Allocated(device, options), buffer(std::move(buffer)) {}
+  Implementation(MTL::Device* device, MTL::ResourceOptions options, ingot::Buffer whole, uint64_t length)
+      : Allocated(device, options), whole(std::move(whole)), buffer(this->whole.slice(0, length)) {}
   ~Implementation() override { makeAliasable(); }
 
+  /// What kernels may reach, and the part of it that was asked for.
+  ingot::Buffer whole;
   ingot::Buffer buffer;
   NS::SharedPtr<MTL::Heap> owner;
   uint64_t offset = 0;

@@ -67,7 +67,8 @@ MTL::Binding* makeBinding(const ArgumentInfo& argument) {
 
 MTL::ComputePipelineReflection* reflect(const KernelInfo& kernel) {
   KernelInfo shown = kernel;
-  std::erase_if(shown.arguments, [](const ArgumentInfo& argument) { return argument.kind == ArgumentInfo::Kind::Log; });
+  std::erase_if(shown.arguments,
+                [](const ArgumentInfo& argument) { return argument.kind == ArgumentInfo::Kind::Log; });
   return Reflection::make(shown);
 }
 

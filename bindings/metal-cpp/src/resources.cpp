@@ -12,9 +12,14 @@ uint64_t placeSize(uint64_t length) {
   return (length + Heap::alignment - 1) / Heap::alignment * Heap::alignment;
 }
 
+/// Kernels written for a Mac, where no allocation ends within a word, store whole words to shorter buffers.
+uint64_t wholeWords(uint64_t length) {
+  return std::max(length, (length + 3) / 4 * 4);
+}
+
 const Buffer& memoryOf(const MTL::Allocation* allocation) {
   if (const auto* buffer = dynamic_cast<const MTL::Buffer*>(allocation))
-    return of(buffer).buffer;
+    return of(buffer).whole;
   if (const auto* texture = dynamic_cast<const MTL::Texture*>(allocation))
     return of(texture).texture.buffer();
   return of(static_cast<const MTL::Heap*>(allocation)).whole;
@@ -27,8 +32,8 @@ Implementation<MTL::Buffer>* asBuffer(const MTL::Resource* resource) {
 }
 
 MTL::Buffer* place(MTL::Heap* heap, uint64_t length, MTL::ResourceOptions options, uint64_t offset) {
-  auto* buffer =
-      new Implementation<MTL::Buffer>(heap->device(), options, of(heap).heap.place(offset, length));
+  auto* buffer = new Implementation<MTL::Buffer>(heap->device(), options,
+                                                 of(heap).heap.place(offset, wholeWords(length)), length);
   buffer->owner = NS::RetainPtr(heap);
   buffer->offset = offset;
   buffer->holdsItsPlace = true;
@@ -67,7 +72,7 @@ void Implementation<MTL::Heap>::giveBack(uint64_t offset, uint64_t size) {
 namespace MTL {
 
 NS::UInteger Allocation::allocatedSize() const {
-  return memoryOf(this).size();
+  return isNil(this) ? 0 : memoryOf(this).size();
 }
 
 Heap* Resource::heap() const {
@@ -86,27 +91,30 @@ void Resource::makeAliasable() {
 }
 
 NS::UInteger Buffer::length() const {
-  return of(this).buffer.size();
+  return isNil(this) ? 0 : of(this).buffer.size();
 }
 GPUAddress Buffer::gpuAddress() const {
-  return of(this).buffer.address();
+  return isNil(this) ? 0 : of(this).buffer.address();
 }
 
 void* Buffer::contents() {
-  return storageMode() == StorageModePrivate ? nullptr
-                                             : attempt(nullptr, [&] { return of(this).buffer.data(); });
+  return isNil(this) || storageMode() == StorageModePrivate
+             ? nullptr
+             : attempt(nullptr, [&] { return of(this).buffer.data(); });
 }
 
 Buffer* Device::newBuffer(NS::UInteger length, ResourceOptions options) {
   return attempt(nullptr, [&] {
-    return new Implementation<Buffer>(this, options, {of(this).device, length, storageOf(options)});
+    return new Implementation<Buffer>(this, options,
+                                      {of(this).device, wholeWords(length), storageOf(options)}, length);
   });
 }
 
 Buffer* Device::newBuffer(const void* bytes, NS::UInteger length, ResourceOptions options) {
   return attempt(nullptr, [&] {
-    return new Implementation<Buffer>(
-        this, options, ingot::Buffer::copyOf(of(this).device, bytes, length, storageOf(options)));
+    const ingot::Buffer whole(of(this).device, wholeWords(length), storageOf(options));
+    whole.write(bytes, length);
+    return new Implementation<Buffer>(this, options, whole, length);
   });
 }
 
@@ -118,7 +126,7 @@ Buffer* Device::newBuffer(const void* bytes, NS::UInteger length, ResourceOption
     if (deallocator)
       owner.reset(memory, [=](void* pointer) { deallocator(pointer, length); });
     return new Implementation<Buffer>(this, options,
-                                      ingot::Buffer::wrap(of(this).device, memory, length, owner));
+                                      ingot::Buffer::wrap(of(this).device, memory, length, owner), length);
   });
 }
 
