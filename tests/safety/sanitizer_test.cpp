@@ -123,6 +123,17 @@ TEST(Uninitialised, ARowOfAMatrixSpoilsOnlyThatRowOfTheProduct) {
   EXPECT_THAT(storing("57"), says("uninitialised value of threadgroup variable 'a'"));
 }
 
+TEST(Uninitialised, NestedStructsThatAreReturnedByValueAreFollowed) {
+  const auto storing = [](const std::string& row) {
+    return findings(
+        "struct Rows { float4 rows[2]; static Rows make(float x) { Rows r; r.rows[0] = x; return r; } };"
+        "out[i] = Rows::make(in[i]).rows[" +
+        row + "].y;");
+  };
+  EXPECT_EQ(storing("0"), "");
+  EXPECT_THAT(storing("1"), says("uninitialised"));
+}
+
 TEST(InactiveLanes, AreReportedOnlyWhereTheirValuesAreUsed) {
   const auto storingIf = [](const std::string& condition) {
     return findings(R"(
