@@ -2,6 +2,7 @@
 
 #include "compiler/cpu/entry.h"
 #include "compiler/cpu/lower_arithmetic.h"
+#include "compiler/cpu/read_ahead.h"
 #include "compiler/cpu/schedule.h"
 #include "compiler/cpu/scratch.h"
 #include "compiler/cpu/widen.h"
@@ -59,6 +60,7 @@ Vectorized vectorize(LLVMContext& context, const PortableKernel& kernel, const V
   const bool interleaves = takesTurns(thread, kernel.info);
   uint64_t scratchSize = placeInScratch(thread, geometry, interleaves);
   normalizeControlFlow(thread);
+  readAhead(thread, geometry.width);
   const Turns turns = interleaves ? arrangeTurns(thread, geometry) : Turns::None;
 
   Function& simdgroup = widen(thread, geometry, isa);

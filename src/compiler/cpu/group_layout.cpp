@@ -130,17 +130,17 @@ bool GroupLayout::canMask() const {
   return plan_->kind == TransferPlan::Kind::Contiguous && builder_.isa.hasMaskRegisters;
 }
 
-Values GroupLayout::windowPointers() {
+void GroupLayout::forEachWindow(function_ref<void(size_t, Value*)> transfer) {
   Value* offsets = shape_.isVarying() ? builder_.spill(values_.vector(access_.offset), 0) : nullptr;
-  return map_to_vector<4>(plan_->windows, [&](const TransferPlan::Window& window) {
+  for (const auto [index, window] : enumerate(plan_->windows)) {
+    Value* leader = offsets
+                        ? builder_.loadLane(builder_.getInt64Ty(), offsets, builder_.getInt64(window.leader))
+                        : values_.lane(access_.offset, window.leader);
     // A load from the stack is cheaper than an extraction; volatile keeps LLVM from choosing otherwise.
-    Value* leader = offsets ? builder_.CreateLoad(builder_.getInt64Ty(),
-                                                  builder_.CreateConstInBoundsGEP1_32(builder_.getInt64Ty(),
-                                                                                      offsets, window.leader),
-                                                  true)
-                            : values_.lane(access_.offset, window.leader);
-    return builder_.CreatePtrAdd(pointerAt(leader), builder_.getInt64(window.offset));
-  });
+    if (offsets)
+      cast<LoadInst>(leader)->setVolatile(true);
+    transfer(index, builder_.CreatePtrAdd(pointerAt(leader), builder_.getInt64(window.offset)));
+  }
 }
 
 Value* GroupLayout::windowConditions(size_t window) {

@@ -35,7 +35,8 @@ protected:
   void plan();
   unsigned registerLength() const;
   bool canMask() const;
-  Values windowPointers();
+  /// Calls `transfer` with each window's number and address.
+  void forEachWindow(llvm::function_ref<void(size_t, llvm::Value*)> transfer);
   llvm::Value* windowConditions(size_t window);
 
   /// Calls `transfer` with each member's number and exact access.

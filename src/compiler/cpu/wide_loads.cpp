@@ -98,20 +98,28 @@ private:
   }
 
   Values loadWindows(bool isMasked) {
-    Type* type = FixedVectorType::get(unit_, plan_->kind == Kind::Repeated ? 1 : plan_->length);
+    const bool isRepeated = plan_->kind == Kind::Repeated;
+    Type* type = isRepeated ? static_cast<Type*>(unit_) : FixedVectorType::get(unit_, plan_->length);
     Values windows;
-    for (Value* pointer : windowPointers()) {
-      if (isMasked)
-        windows.push_back(builder_.CreateMaskedLoad(type, pointer, Align(1), windowConditions(windows.size()),
-                                                    Constant::getNullValue(type)));
-      else if (plan_->kind == Kind::Repeated)
-        windows.push_back(builder_.CreateVectorSplat(
-            plan_->length, builder_.CreateAlignedLoad(unit_, pointer, Align(1), first_.isVolatile())));
-      else
-        windows.push_back(builder_.CreateAlignedLoad(type, pointer, Align(1), first_.isVolatile()));
-    }
+    forEachWindow([&](size_t index, Value* pointer) {
+      Value* window =
+          isMasked
+              ? builder_.CreateMaskedLoad(type, pointer, Align(1), windowConditions(index),
+                                          Constant::getNullValue(type))
+              : static_cast<Value*>(builder_.CreateAlignedLoad(type, pointer, Align(1), first_.isVolatile()));
+      windows.push_back(isRepeated ? builder_.CreateVectorSplat(plan_->length, window) : window);
+      // Joining short windows at once frees their registers.
+      const size_t perRegister = registerLength() / plan_->length;
+      if (plan_->kind == Kind::Shuffled && perRegister > 1 &&
+          ((index + 1) % perRegister == 0 || index + 1 == plan_->windows.size())) {
+        const size_t count = index % perRegister + 1;
+        Value* joined = regroup(builder_, ArrayRef(windows).take_back(count), registerLength())[0];
+        windows.pop_back_n(count);
+        windows.push_back(joined);
+      }
+    });
     if (plan_->kind == Kind::Shuffled)
-      windows = permuteRegisters(builder_, regroup(builder_, windows, registerLength()), plan_->picks);
+      windows = permuteRegisters(builder_, windows, plan_->picks);
     return unpack(regroup(builder_, windows, builder_.width));
   }
 

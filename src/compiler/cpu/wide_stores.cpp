@@ -68,27 +68,27 @@ private:
   }
 
   void storeWindows(const Values& rows) {
-    const Values pointers = windowPointers();
     if (plan_->kind == Kind::Contiguous) {
-      for (const auto [index, window] : enumerate(regroup(builder_, rows, plan_->length)))
-        storeWindow(window, pointers[index], index);
-      return;
+      const Values windows = regroup(builder_, rows, plan_->length);
+      return forEachWindow(
+          [&](size_t index, Value* pointer) { storeWindow(windows[index], pointer, index); });
     }
-    std::vector<int> sources(alignTo(pointers.size() * plan_->length, registerLength()), -1);
+    const unsigned length = plan_->length;
+    std::vector<int> sources(alignTo(plan_->windows.size() * length, registerLength()), -1);
     for (const auto [element, position] : enumerate(plan_->picks))
       sources[position] = static_cast<int>(element);
-    const Values windows =
-        regroup(builder_, permuteRegisters(builder_, regroup(builder_, rows, registerLength()), sources),
-                plan_->length);
-    for (const auto [index, pointer] : enumerate(pointers)) {
+    const Values registers = permuteRegisters(builder_, regroup(builder_, rows, registerLength()), sources);
+    forEachWindow([&](size_t index, Value* pointer) {
+      Value* window = builder_.slice(registers[index * length / registerLength()],
+                                     index * length % registerLength(), length);
       const auto wanted =
-          map_to_vector(ArrayRef(sources).slice(index * plan_->length, plan_->length),
+          map_to_vector(ArrayRef(sources).slice(index * length, length),
                         [&](int source) -> Constant* { return builder_.getInt1(source >= 0); });
       if (Constant* conditions = ConstantVector::get(wanted); !conditions->isAllOnesValue())
-        builder_.CreateMaskedStore(windows[index], pointer, Align(1), conditions);
+        builder_.CreateMaskedStore(window, pointer, Align(1), conditions);
       else
-        builder_.CreateAlignedStore(windows[index], pointer, Align(1));
-    }
+        builder_.CreateAlignedStore(window, pointer, Align(1));
+    });
   }
 
   void storeVectors() {

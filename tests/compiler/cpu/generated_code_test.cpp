@@ -64,6 +64,11 @@ TEST(GeneratedCode, ClampedAndDividedIndicesBetOnBeingConsecutive) {
   EXPECT_THAT(entryOf("out[i] = in[min(i + 1, n)] + in[i % n] + in[i / n];"), Not(movesLaneByLane));
 }
 
+TEST(GeneratedCode, ARowForEachThreadIsReadAhead) {
+  EXPECT_THAT(entryOf("float sum = 0; for (uint k = 0; k < n; ++k) sum += in[i * n + k]; out[i] = sum;"),
+              Not(movesLaneByLane));
+}
+
 TEST(GeneratedCode, ASmallTableIsAPermutation) {
   EXPECT_THAT(entryOf("out[i] = in[as_type<uint>(out[i]) & 15];"), HasSubstr("permvar"));
 }

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <numeric>
 #include <random>
 
 namespace ingot::test {
@@ -213,6 +214,28 @@ TEST_P(IndexPatterns, EveryLaneReachesItsOwnElementOrNone) {
     check<uint32_t>("uint", seed + 3);
     check<uint64_t>("ulong", seed + 4);
   }
+}
+
+TEST_P(IndexPatterns, ThreadsThatWalkRowsOfTheirOwnGetEachElementOnce) {
+  std::vector<uint32_t> in(1000);
+  std::iota(in.begin(), in.end(), 1);
+  std::vector<uint32_t> expected;
+  for (uint32_t i = 0; i < 100; ++i) {
+    uint32_t sum = 0;
+    for (uint32_t k = i * i / 9 - 2, left = i % 11; left; ++k, --left)
+      sum = sum * 31 + (k < in.size() ? in[k] : 0);
+    expected.push_back(sum);
+  }
+  const Buffer out = zeros<uint32_t>(expected.size());
+  stream.launch(kernel(R"(
+    kernel void k(device const uint* in, device uint* out, constant uint& period, uint i [[thread_position_in_grid]]) {
+      uint sum = 0;
+      for (uint k = i * i / 9 - 2, left = i % period; left; ++k, --left)
+        sum = sum * 31 + in[k];
+      out[i] = sum;
+    })"),
+                expected.size(), buffer(in), out, 11);
+  EXPECT_EQ(read<uint32_t>(out), expected);
 }
 
 } // namespace
