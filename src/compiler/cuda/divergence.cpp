@@ -123,7 +123,7 @@ InstructionUniformity uniformityOfCollective(const CallInst& call, Primitive pri
     return InstructionUniformity::AlwaysUniform;
   case Primitive::SimdShuffle:
     return varying.of(call.getArgOperand(1)) == 0 ? InstructionUniformity::AlwaysUniform
-                                                  : InstructionUniformity::NeverUniform;
+                                                  : InstructionUniformity::Default;
   case Primitive::SimdReduce:
     return passes::constantArgument(call, 2) == simdWidth ? InstructionUniformity::AlwaysUniform
                                                           : InstructionUniformity::NeverUniform;

@@ -15,6 +15,7 @@
 
 #include "compiler/cuda/divergence.h"
 #include "compiler/cuda/lanes.h"
+#include "compiler/passes/access.h"
 #include "compiler/passes/pipeline.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -193,6 +194,10 @@ SmallVector<CallInst*> collectiveCalls(const Kernel& kernel) {
 }
 
 void structurize(const Kernel& kernel) {
+  // An address that two blocks have come to share would turn into a phi, and no longer be an access.
+  for (Instruction& instruction : instructions(kernel.function))
+    if (const std::optional<passes::Access> access = passes::accessOf(instruction))
+      passes::addressOf(instruction)->set(Builder(&instruction).Insert(access->call->clone()));
   passes::runPipeline(*kernel.function.getParent(),
                       "function(mergereturn,unify-loop-exits,structurizecfg,loop-simplify)");
 }
