@@ -41,6 +41,22 @@ TEST_P(WideAccesses, GiveTheRightBytesAtAnyAlignment) {
   EXPECT_EQ(read<uint8_t>(out), expected);
 }
 
+TEST_P(WideAccesses, AreRightWhetherOrNotRowsAreAligned) {
+  const Kernel sum = kernel(R"(kernel void sum(device int* out, device const short* in, constant uint& width,
+                                               uint row [[thread_position_in_grid]]) {
+    int total = 0;
+    for (int i = 0; i < 8; ++i) total += (in + row * width)[i];
+    out[row] = total;
+  })");
+  std::vector<int16_t> values(24);
+  std::iota(values.begin(), values.end(), 0);
+  const Buffer in = buffer(values), out = zeros<int>(3);
+  stream.launch(sum, 3, out, in, 8);
+  EXPECT_THAT(read<int>(out), ElementsAre(28, 92, 156));
+  stream.launch(sum, 3, out, in, 11);
+  EXPECT_THAT(read<int>(out), ElementsAre(28, 116, 45));
+}
+
 TEST_P(WideAccesses, FollowAnIndexThatWrapsOrRunsBackwards) {
   const Library neighbours = library(R"(
     template <typename Index>

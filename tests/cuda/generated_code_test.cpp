@@ -79,5 +79,21 @@ TEST(Ptx, FusesFourProductsOfWidenedHalvesAndLeavesFloatsExact) {
   EXPECT_THAT(ptxFor("float"), Not(HasSubstr("mma.sync")));
 }
 
+TEST(Ptx, LoadsFactorsFromThreadgroupMemoryAlreadyTransposed) {
+  const std::string ptx = ptxOf(R"(kernel void square(device float* out, device const half* in,
+                                                      uint t [[thread_index_in_threadgroup]]) {
+    threadgroup half tile[256];
+    tile[t] = in[t];
+    threadgroup_barrier(mem_flags::mem_threadgroup);
+    simdgroup_half8x8 factor;
+    simdgroup_float8x8 product;
+    simdgroup_load(factor, tile, 32);
+    simdgroup_multiply(product, factor, factor);
+    simdgroup_store(product, out);
+  })");
+  EXPECT_THAT(ptx, HasSubstr("ldmatrix.sync.aligned.m8n8.x1.trans"));
+  EXPECT_THAT(ptx, Not(HasSubstr("movmatrix")));
+}
+
 } // namespace
 } // namespace ingot::test

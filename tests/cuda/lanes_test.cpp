@@ -93,13 +93,15 @@ TEST_P(Lanes, MultiplyTilesOfEveryTypeAndCount) {
       threadgroup FACTOR left[ROWS * DEPTH * 64], right[DEPTH * 128];
       threadgroup SUM sums[ROWS * 128];
       for (uint i = lane; i < ROWS * DEPTH * 64; i += 32) left[i] = FACTOR(a[i]);
-      for (uint i = lane; i < DEPTH * 128; i += 32) right[i] = FACTOR(b[i]);
+      constexpr bool transposed = DEPTH == 2;
+      for (uint i = lane; i < DEPTH * 128; i += 32) right[transposed ? i % 16 * 16 + i / 16 : i] = FACTOR(b[i]);
       simdgroup_barrier(mem_flags::mem_threadgroup);
       simdgroup_matrix<FACTOR, 8, 8> x[ROWS][DEPTH], y[DEPTH][2];
       simdgroup_matrix<SUM, 8, 8> z[ROWS][2];
       for (int k = 0; k < DEPTH; ++k) {
         for (int i = 0; i < ROWS; ++i) simdgroup_load(x[i][k], left + 64 * DEPTH * i + 8 * k, 8 * DEPTH);
-        for (int j = 0; j < 2; ++j) simdgroup_load(y[k][j], right + 128 * k + 8 * j, 16);
+        for (int j = 0; j < 2; ++j)
+          simdgroup_load(y[k][j], right + (transposed ? 128 * j + 8 * k : 128 * k + 8 * j), 16, 0, transposed);
       }
       for (int i = 0; i < ROWS; ++i)
         for (int j = 0; j < 2; ++j) {

@@ -7,6 +7,9 @@
 //
 //     if (i < limit && aligned(in + 4 * i))    ld.v4 {x, y, z, w}, [in + 4 * i]
 //     else                                     each of the four on its own, byte by byte if need be
+//
+// Where the alignment is only a guess, as in a row that starts at `y * width`, the other side is one of these
+// forms again.
 #include "compiler/cuda/accesses.h"
 
 #include "compiler/cuda/bounds.h"
@@ -26,6 +29,7 @@ namespace {
 /// What a branch and the meeting after it cost, in instructions.
 constexpr size_t branchCost = 3;
 
+using Certainty = Alignments::Certainty;
 using Results = DenseMap<const Element*, Value*>;
 
 Type* typeOf(const Element& element) {
@@ -56,6 +60,36 @@ void fromBits(Builder& builder, ArrayRef<const Element*> elements, Value* bits, 
     results[element] = builder.CreateTruncOrBitCast(builder.CreateExtractElement(parts, i), typeOf(*element));
 }
 
+/// A guess is worth another branch if it saves several instructions.
+Certainty chooseCertainty(const Batch& batch) {
+  const auto runCount = [&](Certainty certainty) {
+    size_t count = 0;
+    for (const Cluster& cluster : formClusters(batch, certainty))
+      count += cluster.runs.size();
+    return count;
+  };
+  return batch.size() > branchCost && runCount(Certainty::Likely) + branchCost <= runCount(Certainty::Proven)
+             ? Certainty::Likely
+             : Certainty::Proven;
+}
+
+/// Mixes a zero that no compiler can see into an offset. The unlikely side would otherwise work out all its
+/// addresses at once, or before the branch, and the registers for that would slow the whole kernel.
+Element withOwnOffset(Builder& builder, Element element, Value* zero) {
+  const auto disguise = [&](Value* value) {
+    return builder.CreateOr(value, builder.CreateZExtOrTrunc(zero, value->getType()));
+  };
+  element.access.offset = disguise(element.offset.emit(builder, disguise));
+  return element;
+}
+
+/// LLVM would move all the arithmetic for a value to the only side that uses it, far from the loads that feed
+/// it.
+void pretendToUse(Builder& builder, Value* bits, uint32_t size) {
+  emitPtx(builder, "", {},
+          builder.CreateZExt(builder.CreateBitCast(bits, builder.getIntNTy(8 * size)), builder.getInt64Ty()));
+}
+
 /// Bounds::contain for the unlikely side. No part of it can leave a loop, to take up a register all along.
 Value* containsRarely(Builder& builder, const Element& element) {
   const passes::Access& access = element.access;
@@ -68,9 +102,10 @@ Value* containsRarely(Builder& builder, const Element& element) {
 
 class BatchLowering {
 public:
-  BatchLowering(const Kernel& kernel, Alignments& alignments, const Batch& batch)
-      : kernel_(kernel), alignments_(alignments), batch_(batch), clusters_(formClusters(batch)),
-        builder_(batch.back().instruction), bounds_(kernel, alignments, builder_) {}
+  BatchLowering(const Kernel& kernel, Alignments& alignments, const Batch& batch, Certainty certainty,
+                Instruction& place)
+      : kernel_(kernel), alignments_(alignments), batch_(batch), certainty_(certainty),
+        clusters_(formClusters(batch, certainty)), builder_(&place), bounds_(kernel, alignments, builder_) {}
 
   Results lower() {
     if (prefersPredication())
@@ -81,14 +116,18 @@ public:
     if (match(likely, m_One()))
       return accessWide();
 
+    Instruction* place = &*builder_.GetInsertPoint();
     Instruction *wideEnd = nullptr, *exactEnd = nullptr;
     SplitBlockAndInsertIfThenElse(likely, builder_.GetInsertPoint(), &wideEnd, &exactEnd,
                                   MDBuilder(builder_.getContext()).createLikelyBranchWeights());
     builder_.SetInsertPoint(wideEnd);
     const Results wide = accessWide();
     builder_.SetInsertPoint(exactEnd);
-    const Results exact = accessExactly();
-    builder_.SetInsertPoint(batch_.back().instruction);
+    const Results exact =
+        certainty_ == Certainty::Likely
+            ? BatchLowering(kernel_, alignments_, batch_, Certainty::Proven, *exactEnd).lower()
+            : accessExactly();
+    builder_.SetInsertPoint(place);
     return merge(wide, exact, *wideEnd->getParent(), *exactEnd->getParent());
   }
 
@@ -161,9 +200,12 @@ private:
   Results loadPredicated() {
     Results results;
     for (const Cluster& cluster : clusters_)
-      for (const Run& run : cluster.runs)
-        fromBits(builder_, run.elements,
-                 loadWhere(bounds_.contain(run.first(), run.size()), run.first(), run.size()), results);
+      for (const Run& run : cluster.runs) {
+        Value* happens = bounds_.contain(run.first(), run.size());
+        if (run.first().condition)
+          happens = builder_.CreateLogicalAnd(run.first().condition, happens);
+        fromBits(builder_, run.elements, loadWhere(happens, run.first(), run.size()), results);
+      }
     return results;
   }
 
@@ -212,21 +254,32 @@ private:
     // If one indivisible run is all there is, it is here because it lies outside.
     const bool isOutside =
         clusters_.size() == 1 && clusters_[0].runs.size() == 1 && isIndivisible(clusters_[0].runs[0]);
-    for (const Element& element : reverse(batch_)) {
+    Value* zero = builder_.CreateZExt(builder_.CreateIsNull(kernel_.loadFromBlock(
+                                          builder_, builder_.getInt32Ty(), offsetof(LaunchHeader, launch))),
+                                      builder_.getInt32Ty());
+    for (const Element& original : reverse(batch_)) {
+      const Element element = withOwnOffset(builder_, original, zero);
       Instruction& instruction = *element.instruction;
       const bool isDropped = isOutside || instruction.isAtomic();
       if (!instruction.getType()->isVoidTy() && isDropped)
-        results[&element] = Constant::getNullValue(instruction.getType());
+        results[&original] = Constant::getNullValue(instruction.getType());
       if (isa<LoadInst>(instruction)) {
-        if (!isDropped)
-          fromBits(builder_, &element, loadWhere(containsRarely(builder_, element), element, element.size),
-                   results);
+        if (isDropped)
+          continue;
+        Value* bits = loadWhere(containsRarely(builder_, element), element, element.size);
+        fromBits(builder_, &original, bits, results);
+        // The next load waits for this one.
+        zero = builder_.CreateAnd(
+            zero, builder_.CreateZExtOrTrunc(
+                      builder_.CreateBitCast(bits, builder_.getIntNTy(8 * element.size)), zero->getType()));
         continue;
       }
       Value* isInside = isDropped ? builder_.getFalse() : containsRarely(builder_, element);
       if (!isDropped)
         storeIf(builder_, isInside, {pointerTo(element), 0, element.size, element.alignment >= element.size},
                 toBits(builder_, &element, storedValue));
+      else if (isa<StoreInst>(instruction))
+        pretendToUse(builder_, toBits(builder_, &element, storedValue), element.size);
       fault = {builder_.CreateSelect(isInside, fault.object, element.access.object),
                builder_.CreateSelect(isInside, fault.offset, element.access.offset),
                builder_.CreateSelect(isInside, fault.extent, element.access.extent)};
@@ -267,6 +320,7 @@ private:
   const Kernel& kernel_;
   Alignments& alignments_;
   const Batch& batch_;
+  Certainty certainty_;
   std::vector<Cluster> clusters_;
   Builder builder_;
   Bounds bounds_;
@@ -276,14 +330,13 @@ private:
 
 uint32_t lowerAccesses(const Kernel& kernel) {
   Alignments alignments(kernel);
-  std::vector<Batch> batches;
-  for (BasicBlock& block : kernel.function)
-    append_range(batches, formBatches(kernel, alignments, block));
+  const std::vector<Batch> batches = formBatches(kernel, alignments);
 
   // One batch's offsets may be made from another's results, so nothing is replaced until all are lowered.
   Results results;
   for (const Batch& batch : batches)
-    results.insert_range(BatchLowering(kernel, alignments, batch).lower());
+    results.insert_range(
+        BatchLowering(kernel, alignments, batch, chooseCertainty(batch), *batch.back().instruction).lower());
 
   uint32_t storeUnit = sizeof(uint32_t);
   for (const Batch& batch : batches)

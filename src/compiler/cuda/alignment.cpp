@@ -36,6 +36,8 @@ unsigned Alignments::zerosOfLeaf(const Value& value) const {
     if (kernel_.has(fact::alignedElements))
       return Log2_32(elementAlignment(kernel_.info.arguments[field->argument]));
   }
+  if (certainty_ == Certainty::Likely && isa<LoadInst>(value) && !kernel_.slotFieldOf(value))
+    return Log2_32(widestAccess);
   return std::min(mostZeros,
                   computeKnownBits(&value, kernel_.function.getDataLayout()).countMinTrailingZeros());
 }

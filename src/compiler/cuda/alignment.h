@@ -8,7 +8,12 @@ namespace ingot::cuda {
 /// loops.
 class Alignments {
 public:
-  explicit Alignments(const Kernel& kernel) : kernel_(kernel) {}
+  /// `Likely` is a guess: it takes the numbers that the kernel loads, which are mostly sizes and strides, to
+  /// be round.
+  enum class Certainty { Proven, Likely };
+
+  explicit Alignments(const Kernel& kernel, Certainty certainty = Certainty::Proven)
+      : kernel_(kernel), certainty_(certainty) {}
 
   /// The largest such power, up to 2^31.
   uint32_t of(const llvm::Value* value);
@@ -18,6 +23,7 @@ private:
   unsigned zerosFromOperands(const llvm::Instruction& instruction) const;
 
   const Kernel& kernel_;
+  Certainty certainty_;
   /// The number of low bits that are zero.
   llvm::DenseMap<const llvm::Value*, unsigned> zeros_;
 };

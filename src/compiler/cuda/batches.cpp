@@ -2,8 +2,11 @@
 // move up, and stores down, to where one branch can serve them all.
 #include "compiler/cuda/batches.h"
 
+#include "compiler/cuda/conditional_loads.h"
+
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
 
 using namespace llvm;
 
@@ -73,6 +76,8 @@ public:
     // The hardware's compiler merges and schedules these better on its own.
     if (element.addressSpace() != passes::deviceSpace && !element.access.isChecked() &&
         element.alignment >= getLoadStoreAlignment(element.instruction).value())
+      batches.push_back({element});
+    else if (element.condition)
       batches.push_back({element});
     else if (load)
       addLoad(element);
@@ -166,20 +171,25 @@ bool Element::isParallelTo(const Element& other) const {
          offset.isParallelTo(other.offset);
 }
 
-std::vector<Batch> formBatches(const Kernel& kernel, Alignments& alignments, BasicBlock& block) {
+std::vector<Batch> formBatches(const Kernel& kernel, Alignments& alignments) {
+  const LoadConditions conditions = flattenConditionalLoads(kernel, alignments);
+  Alignments guesses(kernel, Alignments::Certainty::Likely);
   Batcher batcher(kernel);
-  for (Instruction* instruction : to_vector(make_pointer_range(block))) {
-    if (const std::optional<passes::Access> access = passes::accessOf(*instruction)) {
-      batcher.add(
-          {instruction, *access, Offset::of(access->offset),
-           static_cast<uint32_t>(block.getDataLayout().getTypeStoreSize(passes::accessedType(*instruction))),
-           std::min({alignments.of(access->base), alignments.of(access->offset), widestAccess}),
-           isReadOnly(kernel, *access->base)});
+  for (Instruction* instruction : to_vector(make_pointer_range(instructions(kernel.function)))) {
+    const std::optional<passes::Access> access = passes::accessOf(*instruction);
+    if (!access) {
+      const auto* call = dyn_cast<CallInst>(instruction);
+      if (instruction->isTerminator() ||
+          (instruction->mayWriteToMemory() && !(call && call->onlyAccessesInaccessibleMemory())))
+        batcher.closeAll();
       continue;
     }
-    const auto* call = dyn_cast<CallInst>(instruction);
-    if (instruction->mayWriteToMemory() && !(call && call->onlyAccessesInaccessibleMemory()))
-      batcher.closeAll();
+    const auto alignmentBy = [&](Alignments& analysis) {
+      return std::min({analysis.of(access->base), analysis.of(access->offset), widestAccess});
+    };
+    const uint32_t size = instruction->getDataLayout().getTypeStoreSize(passes::accessedType(*instruction));
+    batcher.add({instruction, *access, Offset::of(access->offset), size, alignmentBy(alignments),
+                 alignmentBy(guesses), isReadOnly(kernel, *access->base), conditions.lookup(instruction)});
   }
   return std::move(batcher.batches);
 }

@@ -16,8 +16,12 @@ struct Element {
   uint32_t size;
   /// What is proven of the address, up to widestAccess; the instruction's own alignment is only a claim.
   uint32_t alignment;
+  /// See Alignments::Certainty.
+  uint32_t likelyAlignment;
   /// Nothing writes this memory while the kernel runs.
   bool isReadOnly;
+  /// See LoadConditions; null if there is none.
+  llvm::Value* condition;
 
   unsigned addressSpace() const { return access.base->getType()->getPointerAddressSpace(); }
   /// Whether the two lie in one object at a constant distance, if their indices do not wrap around.
@@ -28,7 +32,7 @@ struct Element {
 /// or volatile access has a batch to itself.
 using Batch = std::vector<Element>;
 
-/// Moves the accesses of a block together, with what they need, and returns every one of them in a batch.
-std::vector<Batch> formBatches(const Kernel& kernel, Alignments& alignments, llvm::BasicBlock& block);
+/// Moves the accesses of each block together, with what they need, and returns every one of them in a batch.
+std::vector<Batch> formBatches(const Kernel& kernel, Alignments& alignments);
 
 } // namespace ingot::cuda

@@ -68,10 +68,13 @@ Lowered lower(LLVMContext& context, const PortableKernel& portable, const Varian
   keepLockStep(kernel);
   Collectives collectives = resolveMembers(kernel, presence);
   lowerBarriers(kernel, presence, collectives);
+  const bool productsHaveAllLanes = all_of(collectives.calls, [](const Collective& collective) {
+    return collective.isComplete || passes::primitiveOf(*collective.call) != Primitive::SimdMatrixMultiply;
+  });
   lowerMatrixProducts(kernel, collectives);
   for (const Collective& collective : collectives.calls)
     lowerSimdOperation(kernel, collective);
-  fuseTileProducts(kernel);
+  fuseTileProducts(kernel, productsHaveAllLanes);
 
   const uint32_t storeUnit = lowerAccesses(kernel);
   dismissAbsentThreads(presence);

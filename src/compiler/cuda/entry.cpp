@@ -40,6 +40,16 @@ void lowerThreadgroupMemory(const Kernel& kernel) {
     replaceAndErase(*call, memory);
 }
 
+/// The next launch may get ready at once, since it too waits before it touches memory.
+void awaitPreviousLaunch(const Kernel& kernel) {
+  BasicBlock& entry = kernel.function.getEntryBlock();
+  Builder builder(&entry, entry.getFirstNonPHIOrDbgOrAlloca());
+  Value* flag = kernel.loadFromBlock(builder, builder.getInt32Ty(),
+                                     kernel.layout.size + offsetof(LaunchTrailer, mayOverlap));
+  emitPtx(builder, "@$0 griddepcontrol.launch_dependents; @$0 griddepcontrol.wait;", {},
+          builder.CreateIsNotNull(flag));
+}
+
 /// CUDA's constant memory is small and serves one address at a time, so tables go to device memory, and
 /// by-value arguments stay in the parameter. Pointers to either become generic, and LLVM infers the rest.
 void leaveConstantSpace(Function& entry, Argument& oldBlock) {
@@ -86,6 +96,8 @@ void applyFacts(const Kernel& kernel) {
 void buildEntry(const Kernel& kernel) {
   lowerApproximations(kernel);
   lowerThreadgroupMemory(kernel);
+  if (!kernel.has(fact::startsAlone) && kernel.target.architecture >= overlappingArchitecture)
+    awaitPreviousLaunch(kernel);
 
   Function& body = kernel.function;
   LLVMContext& context = body.getContext();
@@ -97,7 +109,7 @@ void buildEntry(const Kernel& kernel) {
   entry->setDoesNotThrow();
   entry->setConvergent();
   entry->addFnAttr("nvvm.maxntid", std::to_string(kernel.blockSize()));
-  const size_t size = kernel.layout.size + (kernel.has(fact::wholeGrid) ? 0 : sizeof(GridOrigin));
+  const size_t size = kernel.layout.size + sizeof(LaunchTrailer);
   entry->addParamAttrs(0, AttrBuilder(context)
                               .addByValAttr(ArrayType::get(Type::getInt8Ty(context), size))
                               .addAlignmentAttr(launchBlockAlignment)
@@ -105,13 +117,6 @@ void buildEntry(const Kernel& kernel) {
   entry->splice(entry->begin(), &body);
   leaveConstantSpace(*entry, *body.getArg(0));
   body.eraseFromParent();
-
-  if (!kernel.has(fact::startsAlone) && kernel.target.architecture >= overlappingArchitecture) {
-    // The next launch may get ready at once, since it too waits before it touches memory.
-    Builder builder(&entry->getEntryBlock(), entry->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-    builder.CreateIntrinsic(Intrinsic::nvvm_griddepcontrol_launch_dependents, {});
-    builder.CreateIntrinsic(Intrinsic::nvvm_griddepcontrol_wait, {});
-  }
 }
 
 } // namespace ingot::cuda

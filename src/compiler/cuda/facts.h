@@ -22,9 +22,9 @@ inline constexpr uint64_t zeroOffsets = 1 << 1;
 inline constexpr uint64_t smallExtents = 1 << 2;
 /// No buffer that the kernel writes overlaps another.
 inline constexpr uint64_t disjointBuffers = 1 << 3;
-/// The grid fits into one CUDA launch. Otherwise a GridOrigin follows the launch block.
+/// The grid fits into one CUDA launch. Otherwise the kernel adds LaunchTrailer::origin.
 inline constexpr uint64_t wholeGrid = 1 << 4;
-/// The launch before has finished when this one starts. Otherwise the kernel waits for it.
+/// The launch before has finished when this one starts. Otherwise see LaunchTrailer::mayOverlap.
 inline constexpr uint64_t startsAlone = 1 << 5;
 
 /// The base, offset and extent of an argument's binding are multiples of widestAccess.
@@ -40,9 +40,13 @@ inline uint32_t elementAlignment(const ArgumentInfo& argument) {
   return std::clamp(argument.type.alignment, 1U, widestAccess);
 }
 
-/// The position of the first threadgroup in one part of a grid.
-struct alignas(16) GridOrigin {
-  uint32_t threadgroup[3];
+/// Follows the launch block in the kernel's parameter.
+struct LaunchTrailer {
+  /// The position of the first threadgroup in this part of the grid.
+  uint32_t origin[3];
+  /// If it is not 0, the kernel lets the next launch start, and waits for the one before to finish. That
+  /// takes each threadgroup a while, so it is for small launches.
+  uint32_t mayOverlap;
 };
 
 } // namespace ingot::cuda

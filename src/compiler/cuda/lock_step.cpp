@@ -49,10 +49,11 @@ public:
     return isNew || before.offset != entry->second.offset || before.block != entry->second.block;
   }
 
-  bool addFromEarlierBlock(const Pending& other) {
+  /// Lanes that come straight from `from` to `to` go on in order, as if it were one block.
+  bool addAcross(const Pending& other, const BasicBlock* from, const BasicBlock* to) {
     bool changed = false;
     for (Touch touch : make_second_range(other.touches_)) {
-      touch.block = nullptr;
+      touch.block = touch.block == from && to->getSinglePredecessor() ? to : nullptr;
       changed |= add(touch);
     }
     return changed;
@@ -144,7 +145,7 @@ void keepLockStep(const Kernel& kernel) {
         pending = {};
       }
       for (const BasicBlock* successor : successors(block))
-        changed |= atEntry[successor].addFromEarlierBlock(pending);
+        changed |= atEntry[successor].addAcross(pending, block, successor);
     }
   }
 }

@@ -1,7 +1,7 @@
 #include "compiler/cuda/offset.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/PatternMatch.h>
 
 using namespace llvm;
@@ -101,6 +101,16 @@ Offset Offset::of(Value* value) {
     }
   }
   return offset;
+}
+
+Value* Offset::emit(IRBuilderBase& builder, function_ref<Value*(Value*)> substitute) const {
+  Value* sum = builder.getInt64(0);
+  for (const Term& term : terms) {
+    Value* wide = builder.CreateIntCast(substitute(term.value), builder.getInt64Ty(),
+                                        term.extension == Extension::Sign);
+    sum = builder.CreateAdd(sum, builder.CreateMul(wide, builder.getInt64(term.scale)));
+  }
+  return builder.CreateAdd(sum, builder.getInt64(constant));
 }
 
 const Term* Offset::index() const {

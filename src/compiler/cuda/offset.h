@@ -1,12 +1,14 @@
 #pragma once
 
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/SmallVector.h>
 
 #include <cstdint>
 
 namespace llvm {
+class IRBuilderBase;
 class Value;
-}
+} // namespace llvm
 
 namespace ingot::cuda {
 
@@ -31,6 +33,10 @@ struct Offset {
   bool isParallelTo(const Offset& other) const;
   /// Of two parallel offsets, this one's position less the other's is their difference.
   int64_t position() const { return constant + (index() ? index()->scale * indexConstant : 0); }
+
+  /// Puts it together again, with something else for the value of each term.
+  llvm::Value* emit(llvm::IRBuilderBase& builder,
+                    llvm::function_ref<llvm::Value*(llvm::Value*)> substitute) const;
 
   llvm::SmallVector<Term, 2> terms;
   int64_t constant = 0;

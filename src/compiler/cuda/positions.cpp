@@ -65,7 +65,8 @@ Presence lowerPositions(const Kernel& kernel) {
   for (unsigned axis = 0; axis < 3; ++axis) {
     group[axis] = builder.CreateIntrinsic(blockPosition[axis], {});
     if (!kernel.has(fact::wholeGrid))
-      group[axis] = builder.CreateNUWAdd(group[axis], header(kernel.layout.size, axis));
+      group[axis] = builder.CreateNUWAdd(group[axis],
+                                         header(kernel.layout.size + offsetof(LaunchTrailer, origin), axis));
     full[axis] = takesAnySize ? header(offsetof(LaunchHeader, threadgroupSize), axis)
                               : builder.getInt32(kernel.variant.threadgroup[axis]);
     start[axis] = builder.CreateNUWMul(group[axis], full[axis]);

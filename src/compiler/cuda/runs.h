@@ -26,6 +26,7 @@ struct Cluster {
   int64_t size() const;
 };
 
-std::vector<Cluster> formClusters(const Batch& batch);
+/// Runs rest on the alignment that the instructions claim, or on what the analysis finds with `certainty`.
+std::vector<Cluster> formClusters(const Batch& batch, Alignments::Certainty certainty);
 
 } // namespace ingot::cuda

@@ -6,6 +6,7 @@
 // With lanes numbered as in lanes.h, `a`, `c` and `d` are in place, and `b` needs one transposition.
 #include "compiler/cuda/tensor_cores.h"
 
+#include "compiler/cuda/fragment_loads.h"
 #include "compiler/cuda/lanes.h"
 #include "compiler/passes/pipeline.h"
 
@@ -103,7 +104,7 @@ CallInst* emitWarpWide(Builder& builder, Value* members, std::string text, Array
 }
 
 /// Replaces one or two tiles with the same right factors. The lower half of a lone one is zero.
-void emitMma(ArrayRef<Tile> rows) {
+void emitMma(ArrayRef<Tile> rows, FragmentLoads* loads) {
   const Tile& last = rows.back();
   Builder builder(last.call);
   Type* word = builder.getInt32Ty();
@@ -112,12 +113,21 @@ void emitMma(ArrayRef<Tile> rows) {
   const bool sumsHalves = sumType->isHalfTy();
   const unsigned depth = last.depth(), sums = sumsHalves ? 2 : 4;
 
-  SmallVector<Value*> operands;
-  for (unsigned k = 0; k < depth; ++k)
+  SmallVector<Value*> operands, rights;
+  for (unsigned k = 0; k < depth; ++k) {
     operands.append({rows[0].left(k), rows.size() == 2 ? rows[1].left(k) : builder.getInt32(0)});
+    rights.push_back(last.right(k));
+  }
+  std::vector<Value*> transposed;
+  if (loads) {
+    copy(loads->load(operands, false), operands.begin());
+    transposed = loads->load(rights, true);
+  }
   for (unsigned k = 0; k < depth; ++k)
-    operands.push_back(emitWarpWide(builder, last.members(), "movmatrix.sync.aligned.m8n8.trans.b16 $0, $1;",
-                                    word, {last.right(k)}));
+    operands.push_back(transposed.empty()
+                           ? emitWarpWide(builder, last.members(),
+                                          "movmatrix.sync.aligned.m8n8.trans.b16 $0, $1;", word, {rights[k]})
+                           : transposed[k]);
   for (const Tile& row : rows) {
     if (sumsHalves)
       operands.push_back(builder.CreateBitCast(
@@ -150,7 +160,7 @@ void emitMma(ArrayRef<Tile> rows) {
   }
 }
 
-void fuse(BasicBlock& block) {
+void fuse(BasicBlock& block, FragmentLoads* loads) {
   for (const Tile& tile : tilesOf(block))
     deepen(tile);
   for (SmallVector<Tile> tiles = tilesOf(block); !tiles.empty();) {
@@ -161,9 +171,9 @@ void fuse(BasicBlock& block) {
              postponeUsers(*first.call, *other.call);
     });
     if (partner == tiles.end())
-      emitMma(first);
+      emitMma(first, loads);
     else
-      emitMma({first, *partner});
+      emitMma({first, *partner}, loads);
     tiles = tilesOf(block);
   }
 }
@@ -184,13 +194,14 @@ Value* emitTileProduct(Builder& builder, Type* factorType, Value* members, Value
   return builder.CreateCall(callee, {members, sum[0], sum[1], left, right});
 }
 
-void fuseTileProducts(const Kernel& kernel) {
+void fuseTileProducts(const Kernel& kernel, bool hasAllLanes) {
   if (!kernel.permutesLanes)
     return;
   // Equal factors become one value, and the casts between a result and the next product fold.
   passes::runPipeline(*kernel.function.getParent(), "function(instsimplify,early-cse,dce)");
+  FragmentLoads loads(kernel);
   for (BasicBlock& block : kernel.function)
-    fuse(block);
+    fuse(block, hasAllLanes ? &loads : nullptr);
 }
 
 } // namespace ingot::cuda

@@ -9,7 +9,8 @@ namespace ingot::cuda {
 llvm::Value* emitTileProduct(Builder& builder, llvm::Type* factorType, llvm::Value* members,
                              llvm::Value* left, llvm::Value* right, std::array<llvm::Value*, 2> sum);
 
-/// Turns the tile products into `mma` instructions, up to four into each.
-void fuseTileProducts(const Kernel& kernel);
+/// Turns the tile products into `mma` instructions, up to four into each. `hasAllLanes` if every one is known
+/// to be complete.
+void fuseTileProducts(const Kernel& kernel, bool hasAllLanes);
 
 } // namespace ingot::cuda

@@ -17,6 +17,8 @@ struct KernelLaunch {
   /// Where its parameter lies in Batch::parameters.
   uint32_t parameterOffset;
   uint32_t parameterSize;
+  /// See LaunchTrailer.
+  bool mayOverlap;
 };
 
 /// Driver or library calls that put work on the stream that they are given. The context is current.

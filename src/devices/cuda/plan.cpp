@@ -9,6 +9,8 @@ namespace ingot::cuda {
 namespace {
 
 constexpr Size largestGrid{INT32_MAX, UINT16_MAX, UINT16_MAX};
+/// For each multiprocessor. A larger launch that started early would crowd those that come free first.
+constexpr uint64_t overlappingThreads = 512;
 constexpr uint64_t tableChunkSize = 64 << 10;
 
 bool suitsHardware(Size threadgroup) {
@@ -64,13 +66,16 @@ uint64_t factsOf(const runtime::Launch& launch, bool startsAlone) {
   return facts;
 }
 
-Plan plan(const runtime::Launch& requested, bool startsAlone) {
+Plan plan(const runtime::Launch& requested, const Properties& device, bool isReplayable) {
   runtime::Launch launch = requested;
   portable::Pipeline& pipeline = portable::Pipeline::of(launch);
   if (!pipeline.info.observesThreadgroups && !suitsHardware(launch.threadgroup))
     runtime::setGeometry(launch, pipeline.info, Grid(launch.threads));
-  return {launch, &static_cast<Executable&>(pipeline.executable(launch, runtime::raggedAxes(launch),
-                                                                factsOf(launch, startsAlone)))};
+  const bool canOverlap = isReplayable && device.overlapsLaunches();
+  const auto& executable = static_cast<Executable&>(
+      pipeline.executable(launch, runtime::raggedAxes(launch), factsOf(launch, !canOverlap)));
+  return {launch, &executable,
+          canOverlap && launch.threads.count() <= overlappingThreads * device.multiprocessors};
 }
 
 std::shared_ptr<std::byte> ResourceTables::find(std::span<const runtime::Resource> resources) {
@@ -110,25 +115,25 @@ void record(const Plan& plan, Fault& fault, ResourceTables& tables, Batch& batch
   for (const runtime::Resource& resource : launch.resources)
     use(batch, resource.memory, resource.range, resource.isWritten, executable.storeUnit);
 
-  const bool takesOrigin = !(executable.variant.facts & fact::wholeGrid);
   const Size threadgroups = runtime::threadgroupCounts(launch);
   const auto recordPart = [&](Size first) {
     KernelLaunch part{.executable = &executable,
                       .blockSize = roundUp<uint32_t>(launch.threadgroup.count(), simdWidth),
                       .sharedBytes = launch.dynamicThreadgroupMemory,
                       .parameterOffset = static_cast<uint32_t>(batch.parameters.size()),
-                      .parameterSize =
-                          executable.layout.size + (takesOrigin ? uint32_t{sizeof(GridOrigin)} : 0)};
+                      .parameterSize = executable.layout.size + uint32_t{sizeof(LaunchTrailer)},
+                      .mayOverlap = plan.mayOverlap};
     batch.parameters.resize(part.parameterOffset + part.parameterSize);
     std::byte* block = batch.parameters.data() + part.parameterOffset;
     LaunchHeader& header = portable::writeLaunchBlock(launch, executable, block);
     header.launch = executable.id;
     header.fault = reinterpret_cast<uint64_t>(&fault);
     header.resources = reinterpret_cast<uint64_t>(table.get());
+    auto& trailer = *reinterpret_cast<LaunchTrailer*>(block + executable.layout.size);
+    trailer.mayOverlap = plan.mayOverlap;
     for (size_t axis = 0; axis < 3; ++axis) {
       part.grid[axis] = std::min(threadgroups[axis] - first[axis], largestGrid[axis]);
-      if (takesOrigin)
-        reinterpret_cast<GridOrigin*>(block + executable.layout.size)->threadgroup[axis] = first[axis];
+      trailer.origin[axis] = first[axis];
     }
     batch.commands.emplace_back(part);
   };

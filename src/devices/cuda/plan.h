@@ -10,13 +10,15 @@ namespace ingot::cuda {
 struct Plan {
   runtime::Launch launch;
   const Executable* executable;
+  /// See LaunchTrailer.
+  bool mayOverlap;
 };
 
 /// The bits of facts.h that hold for a launch.
 uint64_t factsOf(const runtime::Launch& launch, bool startsAlone);
 
 /// Compiles, if need be.
-Plan plan(const runtime::Launch& launch, bool startsAlone);
+Plan plan(const runtime::Launch& launch, const Properties& device, bool isReplayable);
 
 /// Device copies of the lists of memory that kernels may reach by address. A list that recurs is copied once.
 class ResourceTables {

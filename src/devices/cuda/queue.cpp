@@ -66,7 +66,7 @@ void Queue::record(const Change& change) {
 }
 
 void Queue::launch(const runtime::Launch& launch) {
-  const Plan planned = plan(launch, sequence_->channel.isNative() || !context_.properties.overlapsLaunches());
+  const Plan planned = plan(launch, context_.properties, !sequence_->channel.isNative());
   record([&](Batch& batch) { cuda::record(planned, sequence_->channel.faultRecord(), tables_, batch); });
 }
 

@@ -1,7 +1,5 @@
 #include "devices/cuda/replay.h"
 
-#include "compiler/cuda/facts.h"
-
 #include <cstring>
 #include <utility>
 
@@ -22,14 +20,6 @@ void* parameterOf(const KernelLaunch& launch, const Batch& batch) {
   return const_cast<std::byte*>(batch.parameters.data()) + launch.parameterOffset;
 }
 
-/// A large launch that starts early would crowd the multiprocessors that come free first.
-bool mayOverlap(const KernelLaunch& launch, const Properties& device) {
-  constexpr double threadsPerMultiprocessor = 512;
-  return device.overlapsLaunches() && !(launch.executable->variant.facts & fact::startsAlone) &&
-         1.0 * launch.grid[0] * launch.grid[1] * launch.grid[2] * launch.blockSize <=
-             threadsPerMultiprocessor * device.multiprocessors;
-}
-
 } // namespace
 
 void launchDirectly(const KernelLaunch& launch, const Batch& batch, CUstream stream) {
@@ -47,8 +37,7 @@ public:
     bool previousMayOverlap = false;
     for (const Command& command : launches) {
       const KernelLaunch& launch = launchOf(command);
-      const bool overlaps =
-          std::exchange(previousMayOverlap, mayOverlap(launch, context.properties)) && previousMayOverlap;
+      const bool overlaps = std::exchange(previousMayOverlap, launch.mayOverlap) && previousMayOverlap;
       Node node{.module = launch.executable->module};
       void* parameter = nullptr;
       const KernelNode description = node.assign(launch, batch, parameter);
@@ -114,8 +103,7 @@ void Replayer::launch(std::span<const Command> launches, const Batch& batch, CUs
                               static_cast<uint32_t>(launches.data() - batch.commands.data())};
     key.reserve(key.size() + 2 * launches.size());
     for (const Command& command : launches)
-      key.insert(key.end(),
-                 {launchOf(command).executable->id, mayOverlap(launchOf(command), context_.properties)});
+      key.insert(key.end(), {launchOf(command).executable->id, launchOf(command).mayOverlap});
 
     if (const auto seen = graphs_.find(key); seen != graphs_.end()) {
       // A graph that fails half-way through an update is not put back.
