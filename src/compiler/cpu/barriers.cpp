@@ -1,6 +1,8 @@
 #include "compiler/cpu/barriers.h"
 
 #include "compiler/cpu/divergence.h"
+#include "compiler/cpu/sum.h"
+#include "compiler/passes/access.h"
 #include "compiler/passes/primitives.h"
 
 #include <llvm/Analysis/LoopInfo.h>
@@ -33,9 +35,59 @@ bool maySpin(const Loop& loop) {
   return false;
 }
 
+void insertTurn(Instruction& before, bool yields) {
+  IRBuilder<> builder(&before);
+  passes::emitPrimitive(builder, Primitive::ThreadgroupBarrier, builder.getInt32(yields ? yieldFlags : 0));
+}
+
+/// Shipped kernels have all SIMD-groups read the same places after a barrier, and then overwrite them with no
+/// barrier between. On a GPU the reads are long over by then, so here too all must have read first.
+void finishSharedReads(Function& thread, const Divergence& inThreadgroup, unsigned width, Turns turns) {
+  std::optional<Divergence> inSimdgroup;
+  const auto isSameForAll = [&](Value* offset) {
+    if (!inSimdgroup)
+      inSimdgroup.emplace(thread, width, Divergence::Scope::Simdgroup);
+    const Sum sum(offset);
+    return all_of(make_first_range(sum.terms), [&](Value* term) {
+      return inThreadgroup.isUniform(term) || inSimdgroup->shapeOf(term).isConstant();
+    });
+  };
+
+  SmallVector<passes::Access> reads;
+  // The last place at which all SIMD-groups can take turns, and how many of the reads come before it.
+  Instruction* turn = nullptr;
+  size_t readsBeforeTurn = 0;
+  for (const Schedule::Step& step : inThreadgroup.schedule().steps()) {
+    for (Instruction& instruction : make_range(step.block->getFirstNonPHIIt(), step.block->end())) {
+      if (passes::primitiveOf(instruction) == Primitive::ThreadgroupBarrier) {
+        reads.clear();
+        readsBeforeTurn = 0;
+      }
+      if (readsBeforeTurn < reads.size() && (step.waiting.empty() || turns == Turns::Independent) &&
+          !passes::accessOf(instruction)) {
+        turn = &instruction;
+        readsBeforeTurn = reads.size();
+      }
+      const auto access = passes::accessOf(instruction);
+      if (!access || instruction.isAtomic() || !inThreadgroup.isUniform(access->base) ||
+          access->base->getType()->getPointerAddressSpace() != passes::threadgroupSpace)
+        continue;
+      const auto isOverwritten = [&](const passes::Access& read) {
+        return read.base == access->base && isSameForAll(read.offset);
+      };
+      if (isa<LoadInst>(instruction)) {
+        reads.push_back(*access);
+      } else if (any_of(ArrayRef(reads).take_front(readsBeforeTurn), isOverwritten)) {
+        insertTurn(*turn, turns == Turns::Independent);
+        reads.erase(reads.begin(), reads.begin() + std::exchange(readsBeforeTurn, 0));
+      }
+    }
+  }
+}
+
 } // namespace
 
-Turns arrangeTurns(Function& thread, const Geometry& geometry) {
+Turns arrangeTurns(Function& thread, const Geometry& geometry, bool forgivesRaces) {
   SmallVector<Instruction*> barriers;
   for (Instruction& instruction : instructions(thread)) {
     if (passes::primitiveOf(instruction) == Primitive::ThreadgroupBarrier)
@@ -55,18 +107,20 @@ Turns arrangeTurns(Function& thread, const Geometry& geometry) {
   for (const LoopInfo loops(dominators); const Loop* loop : loops.getLoopsInPreorder()) {
     if (!maySpin(*loop))
       continue;
-    IRBuilder<> builder(loop->getLoopLatch()->getTerminator());
-    passes::emitPrimitive(builder, Primitive::ThreadgroupBarrier, builder.getInt32(yieldFlags));
+    insertTurn(*loop->getLoopLatch()->getTerminator(), true);
     yields = true;
   }
-  if (yields || barriers.empty())
+  if (barriers.empty())
     return yields ? Turns::Independent : Turns::None;
 
   const Divergence divergence(thread, geometry.width, Divergence::Scope::Threadgroup);
   const auto isReachedByAll = [&](const Instruction* barrier) {
     return divergence.schedule().stepOf(barrier->getParent()).waiting.empty();
   };
-  return all_of(barriers, isReachedByAll) ? Turns::InStep : Turns::Independent;
+  const Turns turns = !yields && all_of(barriers, isReachedByAll) ? Turns::InStep : Turns::Independent;
+  if (forgivesRaces)
+    finishSharedReads(thread, divergence, geometry.width, turns);
+  return turns;
 }
 
 bool isYield(const CallInst& barrier) {

@@ -15,8 +15,9 @@ enum class Turns {
 };
 
 /// Weakens barriers that no other SIMD-group takes part in, and makes a loop that may spin on another
-/// SIMD-group yield to it. Needs normalised control flow.
-Turns arrangeTurns(llvm::Function& thread, const Geometry& geometry);
+/// SIMD-group yield to it. With `forgivesRaces`, it adds the turns that a common race needs to go as on
+/// a GPU. Needs normalised control flow.
+Turns arrangeTurns(llvm::Function& thread, const Geometry& geometry, bool forgivesRaces);
 
 /// A yield is a barrier that waits for nobody.
 bool isYield(const llvm::CallInst& barrier);

@@ -61,7 +61,7 @@ Vectorized vectorize(LLVMContext& context, const PortableKernel& kernel, const V
   uint64_t scratchSize = placeInScratch(thread, geometry, interleaves);
   normalizeControlFlow(thread);
   readAhead(thread, geometry.width);
-  const Turns turns = interleaves ? arrangeTurns(thread, geometry) : Turns::None;
+  const Turns turns = interleaves ? arrangeTurns(thread, geometry, !options.sanitize) : Turns::None;
 
   Function& simdgroup = widen(thread, geometry, isa);
   passes::runPipeline(module, "function(instsimplify,adce)");
