@@ -91,7 +91,7 @@ void Report::writeJson(const std::filesystem::path& path) const {
                             {"seconds", row.seconds},
                             {"ratios", ratiosOf(row)},
                             {"errors", row.errors}});
-  if (!(std::ofstream(path) << json.dump(2) << std::endl))
+  if (!(std::ofstream(path) << json.dump(2) << '\n' << std::flush))
     throw std::runtime_error("cannot write " + path.string());
 }
 

@@ -52,7 +52,7 @@ std::optional<fs::path> privateFolder(bool create) {
   const std::optional<fs::path> parent = root();
   if (!parent || sizeLimit() == 0)
     return std::nullopt;
-  const fs::path folder = *parent / fmt::format("ingot-entries-{}", geteuid());
+  fs::path folder = *parent / fmt::format("ingot-entries-{}", geteuid());
   if (create) {
     std::error_code ignored;
     fs::create_directories(*parent, ignored);

@@ -6,7 +6,7 @@ namespace {
 class Validation : public DeviceTest {
 protected:
   template <typename... Values>
-  std::function<void()> launching(std::string_view source, Grid grid, Values... values) const {
+  std::function<void()> launching(std::string_view source, Grid grid, const Values&... values) const {
     return [=, this, compiled = kernel(source)] { stream.launch(compiled, grid, values...); };
   }
 

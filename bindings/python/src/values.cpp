@@ -213,7 +213,7 @@ void packBlindly(nb::handle value, std::string_view cast, const AddressOf& addre
   if (!isList(value))
     return appendBlindly(value, PyFloat_Check(value.ptr()), cast, bytes);
   nb::tuple items(value);
-  if (items.size() == 0)
+  if (items.empty())
     throw Refusal("is an empty list");
   if (isArray(items[0]))
     return appendAddresses(items, addressOf, bytes);

@@ -99,7 +99,7 @@ ConstantRange RangeAnalysis::rangeFromOperands(Instruction& instruction, Place p
     return ConstantRange::intrinsic(extremum->getIntrinsicID(), {operand(0), operand(1)});
 
   const SCEV* evolution = evolution_.getSCEV(&instruction);
-  const ConstantRange range =
+  ConstantRange range =
       evolution_.getUnsignedRange(evolution).intersectWith(evolution_.getSignedRange(evolution));
   const auto* phi = dyn_cast<PHINode>(&instruction);
   if (!phi)

@@ -109,8 +109,8 @@ void ThreadPool::startHelpers() {
   try {
     for (unsigned thread = 1; thread < size(); ++thread)
       startThread("ingot worker", [this, thread] { help(thread); });
-  } catch (
-      const std::system_error&) { // NOLINT(bugprone-empty-catch): the others take the missing ones' shares.
+  } catch (const std::system_error&) {
+    return; // The threads that did start take the others' shares.
   }
 }
 

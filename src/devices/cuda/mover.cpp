@@ -23,10 +23,10 @@ public:
   std::shared_ptr<std::byte> map(std::byte* host, uint64_t size) override {
     const Context::Scope scope(context_);
     driver().registerHost(host, size, portableAndMapped);
-    const std::shared_ptr<std::byte> registration = context_.own(host, driver().unregisterHost);
+    std::shared_ptr<std::byte> registration = context_.own(host, driver().unregisterHost);
     std::byte* mapped = nullptr;
     driver().mappedAddress(&mapped, host, 0);
-    return {registration, mapped};
+    return {std::move(registration), mapped};
   }
 
   void copy(std::byte* destination, const std::byte* source, uint64_t size) override {

@@ -112,7 +112,7 @@ void Queue::call(std::function<void()> function) {
 
 void Queue::waitFor(std::shared_ptr<runtime::Timeline> timeline, uint64_t value) {
   flush();
-  sequence_->addGate(std::move(timeline), value);
+  sequence_->addGate(timeline, value);
 }
 
 void Queue::beginTiming() {

@@ -16,7 +16,7 @@ void Sequence::addHostFunction(std::function<void()> function) {
   resume();
 }
 
-void Sequence::addGate(std::shared_ptr<runtime::Timeline> timeline, uint64_t value) {
+void Sequence::addGate(const std::shared_ptr<runtime::Timeline>& timeline, uint64_t value) {
   {
     const std::lock_guard lock(mutex_);
     held_.emplace_back(Gate{timeline, value});

@@ -17,7 +17,7 @@ public:
   /// Clears the batch.
   void add(Batch& batch, Channel::Released& released);
   void addHostFunction(std::function<void()> function);
-  void addGate(std::shared_ptr<runtime::Timeline> timeline, uint64_t value);
+  void addGate(const std::shared_ptr<runtime::Timeline>& timeline, uint64_t value);
 
   /// Until all that was added has reached the channel.
   void wait();

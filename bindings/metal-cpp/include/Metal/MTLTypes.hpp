@@ -19,7 +19,6 @@ private:                                                                        
   Type name##_ = initial;                                                                                    \
                                                                                                              \
 public:
-// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses.
 #define INGOT_MTL_OBJECT(Class, name, setter)                                                                \
 public:                                                                                                      \
   Class* name() const {                                                                                      \
@@ -33,7 +32,6 @@ private:                                                                        
   NS::SharedPtr<Class> name##_;                                                                              \
                                                                                                              \
 public:
-// NOLINTEND(bugprone-macro-parentheses)
 
 #pragma GCC visibility push(default)
 namespace MTL {
