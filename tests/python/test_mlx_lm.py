@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import sys
+import types
 
 import numpy as np
 import pytest
@@ -18,6 +19,8 @@ def load(monkeypatch):
     spec = importlib.util.find_spec("mlx_lm") or pytest.skip("no mlx-lm")
     before = set(sys.modules)
     sys.modules["mlx_lm"] = importlib.util.module_from_spec(spec)
+    sys.modules["mlx_lm.tuner"] = importlib.util.module_from_spec(importlib.util.find_spec("mlx_lm.tuner"))
+    sys.modules["mlx_lm.utils"] = types.SimpleNamespace(can_run_metal=lambda: True)
     importlib.import_module("mlx.nn")
     monkeypatch.setattr(mx.fast, "metal_kernel", ingot.metal_kernel)
     monkeypatch.setattr(mx.metal, "is_available", lambda: True)
@@ -68,6 +71,15 @@ def test_ternary_weights(load):
     weights, x = mx.random.randint(0, 3, (4, 4, 256)), normal(2, 256)
     layer.weight = sum(weights[n] << 2 * n for n in range(4)).astype(mx.uint8)
     assert_close([layer(x)], [x @ (weights.reshape(16, 256) - 1).T])
+
+
+@pytest.mark.parametrize("name", ["kl_div_loss", "js_div_loss"])
+def test_a_loss(load, name):
+    module = load("tuner.losses")
+    q, p = normal(3, 5000) * 10, normal(3, 5000) * 10
+    actual = getattr(module, name)(q, p)
+    module.can_run_metal = lambda: False
+    assert_close([actual], [getattr(module, name)(q, p)])
 
 
 def test_fused_norms_in_bfloat16(load):
