@@ -1,5 +1,6 @@
 #include "runtime/access.h"
 #include "runtime/geometry.h"
+#include "runtime/refuse.h"
 
 namespace ingot {
 
@@ -26,6 +27,9 @@ const KernelInfo& Kernel::info() const {
 
 void Kernel::prepare(std::optional<Size> threadgroup) const {
   const Size size = checkedThreadgroup(info(), threadgroup);
+  if (info().staticThreadgroupMemory > maxThreadgroupMemory)
+    runtime::refuse("kernel '{}': a threadgroup may have at most {} bytes of memory, but it declares {}",
+                    name(), maxThreadgroupMemory, info().staticThreadgroupMemory);
   pipeline_->prepare(size);
 }
 

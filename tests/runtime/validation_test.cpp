@@ -87,6 +87,17 @@ TEST_P(Validation, AddsUpThreadgroupMemory) {
   EXPECT_THAT(launching(source, 1, zeros<int>(1)), isRefused("'given'", "threadgroup 0", "missing"));
 }
 
+TEST_P(Validation, RefusesToPrepareAKernelThatDeclaresTooMuchThreadgroupMemory) {
+  const Kernel large = kernel(R"(
+    kernel void k(device int* out, uint i [[thread_index_in_threadgroup]]) {
+      threadgroup int own[13000];
+      own[out[i]] = i;
+      threadgroup_barrier(mem_flags::mem_threadgroup);
+      out[i] = own[i];
+    })");
+  EXPECT_THAT([&] { large.prepare(); }, isRefused("'k'", "32768", "52000"));
+}
+
 TEST_P(Validation, RefusesToMixDevices) {
   const Kernel elsewhere = Library(Device::compileOnly("cpu"), "kernel void k() {}").kernel("k");
   EXPECT_THAT([&] { stream.launch(elsewhere, 1); }, isRefused("'k'", "the stream is on " + device.name()));
