@@ -25,6 +25,10 @@ struct ConvolutionOptions {
   bool upsamples = false;
   /// Takes the maximum of each 2 x 2 pixels after.
   bool pools = false;
+  /// The result is Float32 whatever the sources are.
+  bool givesFloats = false;
+
+  DType resultType() const { return givesFloats ? DType::Float32 : dtype; }
 };
 
 class Algorithm;

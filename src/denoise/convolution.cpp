@@ -65,7 +65,7 @@ uint64_t Convolution::workspaceSize() const {
 void Convolution::operator()(const Stream& stream, const Tensor& result, const Tensor& source,
                              const Tensor& second, const Buffer& workspace) const {
   const DType dtype = options_.dtype;
-  checkFeatures("convolution", "result", result, dtype, resultShape(source.shape()));
+  checkFeatures("convolution", "result", result, options_.resultType(), resultShape(source.shape()));
   checkFeatures("convolution", "source", source, dtype,
                 {source.shape()[0], source.shape()[1], paddedChannels(options_.channels)});
   const Shape& extent = options_.upsamples ? result.shape() : source.shape();

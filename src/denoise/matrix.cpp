@@ -48,7 +48,8 @@ public:
   MatrixAlgorithm(const Device& device, const Filter& filter)
       : options_(filter.options), tiling_(chooseTiling(device, options_)),
         blocks_(paddedChannels(options_.outputs) / tiling_.block) {
-    CompileOptions compileOptions{.boundsChecks = false};
+    CompileOptions compileOptions{.defines = {{"RESULT", metalNameOf(options_.resultType())}},
+                                  .boundsChecks = false};
     for (const auto& [name, value] : std::initializer_list<std::pair<const char*, int64_t>>{
              {"CHANNELS", paddedChannels(options_.channels)},
              {"SECOND_CHANNELS", paddedChannels(options_.secondChannels)},

@@ -35,7 +35,7 @@ constexpr Step largeModel[] = {
 
 } // namespace
 
-Network::Network(const Device& device, const Archive& archive, DType dtype) : dtype(dtype) {
+Network::Network(const Device& device, const Archive& archive, DType dtype) {
   const bool isLarge = archive.contains("enc_conv1b.weight");
   const std::span<const Step> steps = isLarge ? std::span<const Step>(largeModel) : baseModel;
   reach = isLarge ? 128 : 96;
@@ -60,7 +60,9 @@ Network::Network(const Device& device, const Archive& archive, DType dtype) : dt
                                      .channels = channels.back(),
                                      .secondChannels = skip ? channels[*skip] : 0,
                                      .upsamples = role == Joins,
-                                     .pools = role == Pools};
+                                     .pools = role == Pools,
+                                     // Decoding HDR magnifies the last rounding 16 times.
+                                     .givesFloats = isLast};
     layers.push_back(
         {{device, options,
           archive.read(weights, {options.outputs, options.channels + options.secondChannels, 3, 3}),
@@ -72,6 +74,11 @@ Network::Network(const Device& device, const Archive& archive, DType dtype) : dt
   }
 }
 
+DType Network::typeOf(size_t map) const {
+  return map == 0 ? layers[0].convolution.options().dtype
+                  : layers[map - 1].convolution.options().resultType();
+}
+
 Network::Memory Network::arrange(int64_t height, int64_t width) const {
   Memory memory{{{height, width, paddedChannels(layers[0].convolution.options().channels)}}};
   std::vector<tensor::Lifetime> lifetimes(layers.size() + 1);
@@ -80,7 +87,7 @@ Network::Memory Network::arrange(int64_t height, int64_t width) const {
     memory.shapes.push_back(convolution.resultShape(memory.shapes.back()));
     for (const size_t map : {index, index + 1, skip.value_or(index)}) {
       const Shape& shape = memory.shapes[map];
-      lifetimes[map].size = shape[0] * shape[1] * shape[2] * sizeOf(dtype);
+      lifetimes[map].size = shape[0] * shape[1] * shape[2] * sizeOf(typeOf(map));
       lifetimes[map].use(index);
     }
     lifetimes.push_back({convolution.workspaceSize(), index, index});
@@ -90,6 +97,7 @@ Network::Memory Network::arrange(int64_t height, int64_t width) const {
 }
 
 Tensor Network::featureMap(const Memory& memory, const Buffer& heap, size_t index) const {
+  const DType dtype = typeOf(index);
   Layout layout = Layout::dense(memory.shapes[index]);
   return {heap.slice(memory.placement.offsets[index], layout.count() * sizeOf(dtype)), dtype,
           std::move(layout)};

@@ -28,12 +28,12 @@ public:
 
   Network(const Device& device, const Archive& archive, DType dtype);
 
+  DType typeOf(size_t map) const;
   Memory arrange(int64_t height, int64_t width) const;
   Tensor featureMap(const Memory& memory, const Buffer& heap, size_t index) const;
   void runLayer(const Stream& stream, const Memory& memory, const Buffer& heap, size_t index) const;
   uint64_t weightsSize() const;
 
-  const DType dtype;
   std::vector<Layer> layers;
   /// How far away a pixel can change a result, rounded up to the alignment.
   int64_t reach = 0;

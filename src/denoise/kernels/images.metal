@@ -1,5 +1,5 @@
 // Between images and feature maps. Defined by the host: the element types COLOR, ALBEDO, NORMAL and FEATURE, the
-// number of IMAGES, and IS_HDR.
+// number of IMAGES, and IS_HDR. The curves' coefficients are those of Open Image Denoise.
 #include <metal_stdlib>
 using namespace metal;
 

@@ -6,7 +6,8 @@
 // Results whose coordinates have the same parities see an upsampled source through the same 2 x 2 sums of
 // weights. So there the four SIMD-groups of a threadgroup take one parity each, and need 4 products instead of 9.
 //
-// Defined by the host: CHANNELS, SECOND_CHANNELS, OUTPUTS (all padded), BLOCK, ROWS, UPSAMPLES, POOLS, HAS_RELU.
+// Defined by the host: CHANNELS, SECOND_CHANNELS, OUTPUTS (all padded), BLOCK, ROWS, UPSAMPLES, POOLS, HAS_RELU,
+// and the type RESULT.
 #include <metal_stdlib>
 using namespace metal;
 
@@ -15,6 +16,11 @@ using namespace metal;
 
 // The channels of one pixel that four lanes move together, as a word for each matrix.
 template <int channels> using Run = vec<uint, channels % 32 == 0 ? 4 : 2>;
+
+using Pair = vec<RESULT, 2>;
+struct alignas(Run<OUTPUTS>) Results {
+  Pair at[sizeof(Run<OUTPUTS>) / 4];
+};
 
 using Sums = simdgroup_float8x8[ROWS][BLOCK / 8];
 
@@ -60,7 +66,7 @@ void accumulate(thread Sums& sums, const device uint4* weights, const device Run
 }
 
 // `extent` is the size before pooling. `weights` is [block][parity][source][run][dx][dy][k][column][32 lanes].
-kernel void convolve_matrices(device Run<OUTPUTS>* result, const device Run<CHANNELS>* source,
+kernel void convolve_matrices(device Results* result, const device Run<CHANNELS>* source,
                               const device Run<SECOND_CHANNELS>* second, const device uint4* weights,
                               const device float2* bias, constant int2& extent,
                               uint3 group [[threadgroup_position_in_grid]],
@@ -95,18 +101,18 @@ kernel void convolve_matrices(device Run<OUTPUTS>* result, const device Run<CHAN
   UNROLLED for (int row = 0; row < ROWS; row += shrink) {
     const int2 target = (position + int2(0, row * step)) >> POOLS;
     UNROLLED for (int run = 0; run < BLOCK / 8 / width; ++run) {
-      Run<OUTPUTS> words;
+      Results results;
       UNROLLED for (int i = 0; i < width; ++i) {
         float2 value = sums[row][run * width + i].thread_elements();
         if (POOLS) {
           value = max(value, sums[row + shrink - 1][run * width + i].thread_elements());
           value = max(value, simd_shuffle_xor(value, 2));
         }
-        words[i] = as_type<uint>(HAS_RELU ? max(half2(value), half2(0)) : half2(value));
+        results.at[i] = HAS_RELU ? max(Pair(value), Pair(0)) : Pair(value);
       }
       const uint first = (uint(target.y * resultExtent.x + target.x) * (OUTPUTS / BLOCK) + block) * (BLOCK / 8 / width);
       if (all(target < resultExtent) && pixel % shrink == 0)
-        result[(first + run) * 4 + quarter] = words;
+        result[(first + run) * 4 + quarter] = results;
     }
   }
 }
