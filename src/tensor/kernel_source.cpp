@@ -168,7 +168,7 @@ private:
       write();
       close(2);
     };
-    stageInRegisters(items, forEachItem);
+    stageInRegisters(items, forEachItem, unstagedViews());
     forEachItem([&] { writeResult(); });
     source_.grid = Grid::threadgroups(Size(divideRoundingUp(width, threads * items), height), threads);
   }
@@ -184,7 +184,7 @@ private:
       write();
       close();
     };
-    stageInRegisters(items, forEachItem);
+    stageInRegisters(items, forEachItem, unstagedViews());
     forEachItem([&] { writeResult(); });
     source_.grid = Grid(width, nest_.outerCount() / (items * width));
   }
@@ -213,8 +213,8 @@ private:
   }
 
   void writeTiles() {
-    // Memory prefers the longer runs of a larger tile.
-    const int64_t side = tiledViews(64) == tiledViews(32) ? 64 : 32;
+    // The CPU's prefetcher needs longer runs.
+    const int64_t side = isCpu_ && tiledViews(64) == tiledViews(32) ? 64 : 32;
     const int64_t rows = isCpu_ ? 1 : threadgroupSize / simdWidth;
     const int64_t across = side / simdWidth;
     const int64_t items = side / rows * across;
@@ -246,14 +246,18 @@ private:
     line("const Index left = Index(group.x) * {0}, top = Index(group.y) * {0};", side);
     decompose("group.z", 2);
 
-    for (const size_t view : tiledViews(side)) {
+    // On a GPU all loads go to registers first, since a store to a tile would wait for its load.
+    const std::vector<size_t> tiled = tiledViews(side);
+    if (!isCpu_) {
+      stageInRegisters(items, [&](const auto& write) { forEachItem(write, true); }, tiled);
+      stageInRegisters(items, forEachItem, unstagedViews());
+    }
+    for (const size_t view : tiled) {
       // The extra column keeps a column's elements in different banks.
       line("threadgroup {} tile{}[{}][{}];", metalNameOf(nest_.views[view].dtype), view, side, side + 1);
-      forEachItem([&] { line("tile{}[row][column] = {};", view, element(view)); }, true);
+      forEachItem([&] { line("tile{}[row][column] = {};", view, loaded(view)); }, true);
       staged_[view] = fmt::format("tile{}[column][row]", view);
     }
-    if (!isCpu_)
-      stageInRegisters(items, forEachItem);
     line("threadgroup_barrier(mem_flags::mem_threadgroup);");
     forEachItem([&] { writeResult(); });
     const Size tiles(divideRoundingUp(width, side), divideRoundingUp(height, side),
@@ -273,13 +277,19 @@ private:
     open("for (uint item = 0; item < {}; ++item)", items);
   }
 
-  /// Puts all loads before the first store, which might otherwise alias them.
-  void stageInRegisters(int64_t items, const auto& forEachItem) {
+  std::vector<size_t> unstagedViews() const {
     std::vector<size_t> views;
-    for (size_t view = 1; view < nest_.views.size(); ++view) {
-      if (!staged_[view].empty())
-        continue;
-      views.push_back(view);
+    for (size_t view = 1; view < nest_.views.size(); ++view)
+      if (staged_[view].empty())
+        views.push_back(view);
+    return views;
+  }
+
+  std::string loaded(size_t view) { return staged_[view].empty() ? element(view) : staged_[view]; }
+
+  /// Puts the loads before the first store, which might otherwise alias them.
+  void stageInRegisters(int64_t items, const auto& forEachItem, const std::vector<size_t>& views) {
+    for (const size_t view : views) {
       line("{} items{}[{}];", metalNameOf(nest_.views[view].dtype), view, items);
       staged_[view] = fmt::format("items{}[item]", view);
     }
@@ -378,8 +388,7 @@ private:
 
     std::string text;
     if (const auto* view = term.as<View>()) {
-      const size_t index = indexOf(*view);
-      text = staged_[index].empty() ? element(index) : staged_[index];
+      text = loaded(indexOf(*view));
     } else if (const auto* value = term.as<Scalar>()) {
       text = spell(*value);
     } else if (const auto* parameter = term.as<Term::Parameter>()) {
