@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from timing import compare
+from torch.utils.dlpack import from_dlpack
 
 import ingot
 
@@ -31,7 +32,7 @@ def measure(title: str, function: Callable[..., Any], *arrays: torch.Tensor) -> 
     first_calls = []
     for peer in (graph, compiled):
         start = time.perf_counter()
-        result = torch.from_dlpack(peer(*arrays))
+        result = from_dlpack(peer(*arrays))
         first_calls.append(time.perf_counter() - start)
         tolerance = 2e-3 if result.dtype == torch.float32 else 0.1
         torch.testing.assert_close(result, function(*arrays), rtol=tolerance, atol=tolerance)

@@ -10,7 +10,7 @@ def compare(
     title: str, peers: Mapping[str, Callable[[], object]], device: str, rounds: int, calls: int = 1
 ) -> None:
     """The peers take turns and the best time of each counts. Ratios are to the first's."""
-    wait = torch.cuda.synchronize if device == "cuda" else lambda: None
+    wait: Callable[[], None] = torch.cuda.synchronize if device == "cuda" else lambda: None
     wall, processor = dict.fromkeys(peers, float("inf")), dict.fromkeys(peers, float("inf"))
     for _ in range(rounds):
         for name, function in peers.items():

@@ -118,7 +118,7 @@ void Denoiser::run(const Stream& stream, const Tensor& output, const Images& ima
     refuse("denoise: the exposure must be positive and finite, but is {}", *options.exposure);
   if (output.count() == 0)
     return;
-  const runtime::trace::Scope scope(runtime::trace::Category::Launch, "run", "denoiser");
+  const runtime::trace::Scope scope(runtime::trace::Category::Graph, "run", "denoiser");
 
   // In place, one tile's results would be the next one's input, so they wait in a second image.
   Tiling tiling = state_->tile(output.shape(), options.maxMemory, 0);

@@ -41,7 +41,7 @@ public:
   }
 
   void record(uint32_t track, Category category, std::string_view name, Interval interval) {
-    constexpr const char* categories[] = {"compile", "cache", "transfer", "launch"};
+    constexpr const char* categories[] = {"compile", "cache", "transfer", "launch", "graph"};
     const double duration = Microseconds(interval.duration).count();
     const std::lock_guard lock(mutex_);
     append(fmt::format(",\n"

@@ -7,7 +7,7 @@
 
 namespace ingot::runtime::trace {
 
-enum class Category { Compile, Cache, Transfer, Launch };
+enum class Category { Compile, Cache, Transfer, Launch, Graph };
 
 bool isOn();
 

@@ -2,9 +2,10 @@
 
 #include "runtime/refuse.h"
 
+#include <ingot/scalar.h>
+
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -40,19 +41,14 @@ DType componentOf(DType dtype) {
   return dtype == DType::Complex32 ? DType::Float16 : dtype == DType::Complex64 ? DType::Float32 : dtype;
 }
 
+/// What is too large for the type becomes infinite.
 uint64_t encode(float value, DType dtype) {
-  const auto bits = std::bit_cast<uint32_t>(value);
-  if (dtype == DType::Float16)
-    return std::bit_cast<uint16_t>(static_cast<_Float16>(value));
-  if (dtype == DType::BFloat16)
-    return std::isnan(value) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-  return bits;
+  const auto bits = encodeScalar(double{value}, tensor::floatingTypeOf(dtype));
+  return bits ? *bits : encode(std::copysign(INFINITY, value), dtype);
 }
 
 float decode(uint64_t bits, DType dtype) {
-  if (dtype == DType::Float16)
-    return std::bit_cast<_Float16>(static_cast<uint16_t>(bits));
-  return std::bit_cast<float>(static_cast<uint32_t>(dtype == DType::BFloat16 ? bits << 16 : bits));
+  return float(std::get<double>(decodeScalar(&bits, tensor::floatingTypeOf(dtype))));
 }
 
 } // namespace

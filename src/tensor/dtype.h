@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ingot/dtype.h>
+#include <ingot/reflection.h>
 
 namespace ingot::tensor {
 
@@ -18,6 +19,12 @@ constexpr Kind kindOf(DType dtype) {
 
 constexpr bool isUnsigned(DType dtype) {
   return dtype == DType::UInt8 || dtype == DType::UInt16 || dtype == DType::UInt32 || dtype == DType::UInt64;
+}
+
+constexpr ScalarType floatingTypeOf(DType dtype) {
+  return dtype == DType::Float16    ? ScalarType::Half
+         : dtype == DType::BFloat16 ? ScalarType::BFloat
+                                    : ScalarType::Float;
 }
 
 /// The type in which arithmetic on `dtype` is done before it is rounded.

@@ -92,7 +92,7 @@ public:
     for (size_t index = 0; results && index < results->size(); ++index)
       appendToKey(key, (*results)[index]);
     return plans_.get(key, [&] {
-      const runtime::trace::Scope scope(Category::Compile, "plan", name_);
+      const runtime::trace::Scope scope(Category::Graph, "plan", name_);
       for (size_t index = 0; results && index < results->size(); ++index)
         if (const Tensor& result = (*results)[index]; tensor::mayRepeatElements(result.layout()))
           refuse("{}: result {} has the strides {} for the shape {}, so its elements may share memory", name_,
@@ -103,7 +103,7 @@ public:
 
   void queue(const Stream& stream, const Plan& plan, const Inputs& inputs,
              const std::vector<Tensor>& results) {
-    const runtime::trace::Scope scope(Category::Launch, "run", name_);
+    const runtime::trace::Scope scope(Category::Graph, "run", name_);
     std::vector<tensor::Slot> slots;
     slots.reserve(inputs.size() + results.size());
     for (size_t index = 0; index < inputs.size(); ++index) {

@@ -1,5 +1,7 @@
 #include "tensor/plan.h"
 
+#include "tensor/dtype.h"
+
 #include <ingot/library.h>
 #include <ingot/matmul.h>
 
@@ -128,11 +130,8 @@ void Plan::multiply(const Stream& stream, const Step& step, const std::vector<Sl
                     slot.offset / sizeOf(view.dtype) + offset};
   };
   const View& result = step.views[0];
-  const ScalarType type = result.dtype == DType::Float32   ? ScalarType::Float
-                          : result.dtype == DType::Float16 ? ScalarType::Half
-                                                           : ScalarType::BFloat;
   matmul(stream, matrices(result), matrices(step.views[1]), matrices(step.views[2]),
-         {.type = type, .batchCount = uint64_t(result.layout.shape[0])});
+         {.type = floatingTypeOf(result.dtype), .batchCount = uint64_t(result.layout.shape[0])});
 }
 
 } // namespace ingot::tensor
