@@ -23,7 +23,14 @@ using namespace llvm;
 namespace ingot::cuda {
 namespace {
 
-enum class Action { Read, Write, Atomic };
+/// Writes to computed places fill an array. They are taken not to overwrite each other unread.
+enum class Action { Read, Fill, WriteFixed, Atomic };
+
+Action actionOf(const Instruction& instruction, const passes::Access& access) {
+  if (isa<StoreInst>(instruction))
+    return isa<Constant>(access.offset) ? Action::WriteFixed : Action::Fill;
+  return isa<LoadInst>(instruction) ? Action::Read : Action::Atomic;
+}
 
 struct Touch {
   /// Null if it may be any object.
@@ -65,7 +72,7 @@ public:
         return false;
       if (earlier.offset && earlier.offset == next.offset && earlier.object)
         return false;
-      if (earlier.action == next.action && next.action != Action::Write)
+      if (earlier.action == next.action && next.action != Action::WriteFixed)
         return false;
       return next.action == Action::Read || earlier.block != next.block;
     });
@@ -86,9 +93,7 @@ std::optional<Touch> touchOf(Instruction& instruction, const LoopInfo& loops) {
   if (const auto* dynamicMemory = dyn_cast<CallInst>(object))
     object = dynamicMemory->getCalledOperand();
   return Touch{.object = isa<PHINode, SelectInst>(object) ? nullptr : object,
-               .action = isa<LoadInst>(instruction)    ? Action::Read
-                         : isa<StoreInst>(instruction) ? Action::Write
-                                                       : Action::Atomic,
+               .action = actionOf(instruction, *access),
                .offset = isOwnAddress ? offset : nullptr,
                .block = instruction.getParent()};
 }
