@@ -10,6 +10,10 @@ set_target_properties(ingot-bench PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 # Nothing in these is timed, and they build several times sooner.
 set_source_files_properties(main.cpp peer.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+add_executable(ingot-bench-metal-cpp metal_cpp.cpp)
+target_link_libraries(ingot-bench-metal-cpp PRIVATE ingot::ingot ingot::metal-cpp)
+set_target_properties(ingot-bench-metal-cpp PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+
 add_executable(ingot-bench-matmul matmul.cpp peer.cpp)
 target_link_libraries(ingot-bench-matmul PRIVATE ingot::ingot fmt::fmt-header-only ${CMAKE_DL_LIBS})
 set_target_properties(ingot-bench-matmul PROPERTIES BUILD_RPATH_USE_ORIGIN ON)

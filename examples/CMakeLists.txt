@@ -9,4 +9,9 @@ add_executable(add_arrays add_arrays.cpp)
 target_link_libraries(add_arrays PRIVATE ingot::ingot)
 target_compile_definitions(add_arrays PRIVATE EXAMPLES_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
+if(TARGET ingot::metal-cpp)
+  add_executable(add_arrays_metal_cpp metal_cpp/add_arrays.cpp)
+  target_link_libraries(add_arrays_metal_cpp PRIVATE ingot::metal-cpp)
+endif()
+
 add_subdirectory(gpt2)

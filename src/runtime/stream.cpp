@@ -1,7 +1,10 @@
 #include "runtime/binder.h"
 #include "runtime/geometry.h"
 #include "runtime/kernel_log.h"
+#include "runtime/pollable.h"
 #include "runtime/stream_state.h"
+
+#include <ingot/polling.h>
 
 namespace ingot {
 
@@ -108,6 +111,11 @@ void Stream::wait() const {
 
 void Stream::check() const {
   require(state_, "Stream").check();
+}
+
+bool isKnownIdle(const Stream& stream) {
+  auto* queue = dynamic_cast<runtime::Pollable*>(require(Access::of(stream), "Stream").queue.get());
+  return queue && queue->isIdle();
 }
 
 void Stream::setTiming(bool on) const {

@@ -18,8 +18,9 @@ if grep -E 'llvm|LLVM|clang|fmt::' <<<"$symbols"; then exit 1; fi
 
 echo "CMake finds the package."
 cmake -S "$examples" -B "$work/build" -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix"
-cmake --build "$work/build" --target add_arrays
+cmake --build "$work/build" --target add_arrays add_arrays_metal_cpp
 [[ $("$work/build/add_arrays") == "11 12 13 14"* ]]
+[[ $("$work/build/add_arrays_metal_cpp") == "11 12 13 14" ]]
 
 echo "pkg-config finds it, for g++ and C++17."
 PKG_CONFIG_PATH=$(dirname "$(find "$work/prefix" -name ingot.pc)")
@@ -53,3 +54,8 @@ cmake --build build
 sed -i 's/\*= factor/= factor/' include/kernels.h
 cmake --build build
 [[ $(build/app) == "0.5 0.5 0.5 0.5: no error" ]]
+
+echo "So it does metal-cpp."
+read -ra flags < <(pkg-config --cflags --libs ingot-metal-cpp)
+g++ -std=c++17 -Wall -Wextra -pedantic -Werror "$examples/metal_cpp/add_arrays.cpp" "${flags[@]}" -o "$work/add"
+[[ $("$work/add") == "11 12 13 14" ]]

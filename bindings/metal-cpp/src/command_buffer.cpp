@@ -1,6 +1,9 @@
 #include "commands.h"
 
 #include <fmt/format.h>
+#include <ingot/polling.h>
+
+#include <cstring>
 
 using namespace ingot::mtl;
 
@@ -35,6 +38,18 @@ MTL::CommandBufferError codeOf(const std::exception& failure) {
                                                            : MTL::CommandBufferErrorInternal;
 }
 
+/// Apple's variable, set to 0, asks for the silence that a stray store meets on a Mac. The store is still
+/// dropped.
+void checkKernels(const Stream& stream) {
+  try {
+    stream.check();
+  } catch (const KernelError& error) {
+    const char* validation = std::getenv("MTL_SHADER_VALIDATION");
+    if (!validation || validation != std::string_view("0") || !std::strstr(error.what(), "out of bounds"))
+      throw;
+  }
+}
+
 void runHandlers(std::vector<MTL::HandlerFunction> handlers, MTL::CommandBuffer* buffer) {
   for (const MTL::HandlerFunction& handler : std::exchange(handlers, {}))
     handler(buffer);
@@ -46,15 +61,11 @@ CommandBuffer::Implementation(MTL::CommandQueue* queue, bool retainsReferences)
     : MadeByDevice(queue->device()), queue(NS::RetainPtr(queue)), retainsReferences(retainsReferences) {}
 
 // Many programs never look at a command buffer's error, so it is printed too, as Metal's validation does.
-void CommandBuffer::guard(const std::function<void()>& encode) noexcept {
-  try {
-    encode();
-  } catch (const std::exception& error) {
-    if (failure)
-      return;
-    fmt::print(stderr, "ingot: {}\n", error.what());
-    failure = NS::TransferPtr(new NS::Error("MTLCommandBufferErrorDomain", codeOf(error), error.what()));
-  }
+void CommandBuffer::fail(const std::exception& error) {
+  if (failure)
+    return;
+  fmt::print(stderr, "ingot: {}\n", error.what());
+  failure = NS::TransferPtr(new NS::Error("MTLCommandBufferErrorDomain", codeOf(error), error.what()));
 }
 
 void CommandBuffer::submit(const Dispatch& dispatch) {
@@ -73,12 +84,13 @@ void CommandBuffer::submit(const Dispatch& dispatch) {
   stream.dispatch(*dispatch.kernel, dispatch.grid, arguments.data(), arguments.size());
 }
 
-void CommandBuffer::complete() {
-  const auto pool = NS::TransferPtr(NS::AutoreleasePool::alloc()->init());
-  guard([&] { of(queue.get()).stream.check(); });
+void CommandBuffer::settle() {
+  guard([&] { checkKernels(of(queue.get()).stream); });
   endTime = now();
   startTime = std::max(startTime, std::exchange(of(queue.get()).idleSince, endTime));
-  stage.wait(scheduled);
+}
+
+void CommandBuffer::announce() {
   progress = failure ? MTL::CommandBufferStatusError : MTL::CommandBufferStatusCompleted;
   runHandlers(std::move(completedHandlers), this);
   kept.clear();
@@ -207,6 +219,7 @@ void CommandBuffer::commit() {
     self.guard([] {
       throw ingot::ArgumentError("a command buffer was committed before its encoder's endEncoding");
     });
+  bool isFinished = false;
   {
     const std::scoped_lock lock(queue.submitting);
     self.residencySets.insert(self.residencySets.end(), queue.residencySets.begin(),
@@ -218,10 +231,21 @@ void CommandBuffer::commit() {
     }
     self.commands.clear();
     self.progress = CommandBufferStatusScheduled;
-    queue.stream.enqueue([buffer = NS::RetainPtr(this)] { of(buffer.get()).complete(); });
+    // Short work is often done by now. Handlers still go to another thread, clear of the caller's locks.
+    isFinished = self.completedHandlers.empty() && ingot::isKnownIdle(queue.stream);
+    if (isFinished) {
+      self.settle();
+    } else {
+      queue.stream.enqueue([buffer = NS::RetainPtr(this)] {
+        const auto pool = NS::TransferPtr(NS::AutoreleasePool::alloc()->init());
+        of(buffer.get()).settle();
+        of(buffer.get()).stage.wait(scheduled);
+        of(buffer.get()).announce();
+      });
+    }
   }
   runHandlers(std::move(self.scheduledHandlers), this);
-  self.stage.signal(scheduled);
+  isFinished ? self.announce() : self.stage.signal(scheduled);
 }
 
 } // namespace MTL

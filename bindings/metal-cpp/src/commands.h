@@ -4,6 +4,7 @@
 #include "objects.h"
 
 #include <atomic>
+#include <list>
 #include <memory_resource>
 #include <span>
 #include <variant>
@@ -18,7 +19,7 @@ struct Implementation<MTL::CommandQueue> final : MadeByDevice<MTL::CommandQueue>
   /// Keeps the commands of one buffer together.
   std::mutex submitting;
   std::vector<NS::SharedPtr<MTL::ResidencySet>> residencySets;
-  /// When the last command buffer finished. Only the stream's host functions use it.
+  /// When the last command buffer finished. Only those that settle use it, one after another.
   NS::TimeInterval idleSince = 0;
 };
 
@@ -40,16 +41,27 @@ struct Implementation<MTL::CommandBuffer> final : MadeByDevice<MTL::CommandBuffe
       kept.push_back(retained(object));
   }
   /// Runs `encode`; what it throws becomes this buffer's error.
-  void guard(const std::function<void()>& encode) noexcept;
+  template <class Encode>
+  void guard(const Encode& encode) noexcept {
+    try {
+      encode();
+    } catch (const std::exception& error) {
+      fail(error);
+    }
+  }
+  void fail(const std::exception& error);
   void submit(const Dispatch& dispatch);
-  void complete();
+  /// When the commands have finished: the first takes their error and time, the second publishes them.
+  void settle();
+  void announce();
 
   NS::SharedPtr<MTL::CommandQueue> queue;
   bool retainsReferences;
   bool isEncoding = false;
   /// For arguments and their bytes.
-  std::pmr::monotonic_buffer_resource arena;
-  std::vector<Command> commands;
+  std::byte firstBlock[512];
+  std::pmr::monotonic_buffer_resource arena{firstBlock, sizeof firstBlock};
+  std::pmr::list<Command> commands{&arena};
   std::vector<NS::SharedPtr<NS::Object>> kept;
   std::vector<NS::SharedPtr<MTL::ResidencySet>> residencySets;
   std::vector<MTL::HandlerFunction> scheduledHandlers;

@@ -8,6 +8,7 @@
 #include "devices/cpu/sequence.h"
 #include "devices/cpu/thread_pool.h"
 #include "devices/portable/launch.h"
+#include "runtime/pollable.h"
 
 #include <thread>
 
@@ -85,7 +86,7 @@ void runTasks(const BlockedProduct& product, const std::atomic<uint32_t>& interr
     throw OutOfMemoryError("matmul: out of memory for a thread's working space");
 }
 
-class Queue final : public runtime::Queue {
+class Queue final : public runtime::Queue, public runtime::Pollable {
 public:
   void launch(const runtime::Launch& requested) override {
     runtime::Launch launch = requested;
@@ -142,6 +143,7 @@ public:
   void wait() override { sequence_->wait(); }
   void finish() override { sequence_->finish(); }
   void check() override { sequence_->error.raise(); }
+  bool isIdle() override { return sequence_->isIdle(); }
   void* nativeHandle() override { return nullptr; }
 
 private:

@@ -36,6 +36,7 @@ public:
   }
   void add(Step step);
 
+  bool isIdle() const { return finished_ == added_; }
   void flush();
   void wait();
   /// As runtime::Queue::finish.

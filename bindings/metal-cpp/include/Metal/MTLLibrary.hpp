@@ -20,6 +20,10 @@ enum LanguageVersion : NS::UInteger {
 };
 
 enum MathMode : NS::Integer { MathModeSafe, MathModeRelaxed, MathModeFast };
+enum MathFloatingPointFunctions : NS::Integer {
+  MathFloatingPointFunctionsFast,
+  MathFloatingPointFunctionsPrecise
+};
 enum FunctionType : NS::UInteger { FunctionTypeKernel = 3 };
 enum LibraryError : NS::UInteger {
   LibraryErrorUnsupported = 1,
@@ -33,6 +37,8 @@ class CompileOptions : public NS::Allocating<CompileOptions> {
 public:
   bool fastMathEnabled() const { return mathMode() == MathModeFast; }
   void setFastMathEnabled(bool enabled) { setMathMode(enabled ? MathModeFast : MathModeSafe); }
+  /// Has no effect: the maths mode alone chooses the functions.
+  void setMathFloatingPointFunctions(MathFloatingPointFunctions) {}
 
   INGOT_MTL_VALUE(MathMode, mathMode, setMathMode, MathModeSafe)
   INGOT_MTL_VALUE(LanguageVersion, languageVersion, setLanguageVersion, LanguageVersion3_2)
