@@ -1,12 +1,10 @@
 # The components that define the public API.
-set(INGOT_PUBLIC_COMPONENTS ingot_denoise ingot_tensor ingot_c ingot_matmul ingot_devices ingot_cpu_device ingot_runtime)
+set(INGOT_PUBLIC_COMPONENTS ingot_denoise ingot_tensor ingot_c ingot_matmul ${INGOT_DEVICE_COMPONENTS} ingot_runtime)
 
 # Everything, for linking statically within this build.
 add_library(ingot_static INTERFACE)
 target_link_libraries(ingot_static INTERFACE ${INGOT_PUBLIC_COMPONENTS})
 
-# The shared library exports the public API alone, so its LLVM cannot meet another in the same process.
-set(INGOT_EXPORTS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 add_library(ingot SHARED)
 add_library(ingot::ingot ALIAS ingot)
 foreach(component IN LISTS INGOT_PUBLIC_COMPONENTS)
@@ -16,10 +14,8 @@ target_link_libraries(ingot PRIVATE ingot_static)
 target_include_directories(ingot INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/bindings/c/include>)
 target_compile_features(ingot INTERFACE cxx_std_17)
-# Its threads outlive dlclose, hence nodelete.
-target_link_options(ingot PRIVATE
-  LINKER:--version-script=${INGOT_EXPORTS},--no-undefined,-Bsymbolic-functions,-z,nodelete)
+target_link_options(ingot PRIVATE ${INGOT_LINK_OPTIONS})
 set_target_properties(ingot PROPERTIES
-  LINK_DEPENDS ${INGOT_EXPORTS}
+  LINK_DEPENDS "${INGOT_EXPORTS}"
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -1,15 +1,13 @@
 // Which devices there are. A kind is looked for only when it is asked for, so that using the CPU loads no
 // driver.
-#include "devices/cpu/device.h"
-#include "devices/cpu/generator.h"
-#include "devices/cuda/device.h"
-#include "devices/portable/compile_only.h"
+#include "devices/platform.h"
 #include "runtime/access.h"
 #include "runtime/environment.h"
+#include "runtime/host.h"
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <deque>
 
 namespace ingot {
 namespace {
@@ -18,15 +16,14 @@ using Devices = std::vector<std::unique_ptr<runtime::Device>>;
 
 class Family {
 public:
-  Family(std::string_view name, DeviceInfo::Kind kind, Devices (*discover)(),
-         const portable::CodeGenerator& (*generator)())
-      : name(name), kind_(kind), discover_(discover), generator_(generator) {}
+  explicit Family(const platform::DeviceFamily& description)
+      : name(description.name), description_(description) {}
 
   const Devices& devices() {
     const std::lock_guard lock(mutex_);
     if (devices_.empty() && whyAbsent_.empty()) {
       try {
-        devices_ = discover_();
+        devices_ = description_.discover();
       } catch (const DeviceError& error) {
         whyAbsent_ = error.what();
       }
@@ -45,18 +42,17 @@ public:
 
   runtime::Device& compileOnlyDevice() {
     const std::lock_guard lock(mutex_);
+    if (!description_.makeCompileOnly)
+      throw DeviceError(fmt::format("compiling for {} needs the device itself", name));
     if (!compileOnly_)
-      compileOnly_ = std::make_unique<portable::CompileOnlyDevice>(
-          DeviceInfo{.kind = kind_, .name = std::string(name)}, generator_());
+      compileOnly_ = description_.makeCompileOnly();
     return *compileOnly_;
   }
 
   const std::string_view name;
 
 private:
-  const DeviceInfo::Kind kind_;
-  Devices (*const discover_)();
-  const portable::CodeGenerator& (*const generator_)();
+  const platform::DeviceFamily& description_;
 
   std::mutex mutex_;
   Devices devices_;
@@ -65,20 +61,18 @@ private:
 };
 
 /// In the order of preference. They are never destroyed, so handles stay good while the process exits.
-std::span<Family* const> families() {
-  static Family* const all[] = {
-      new Family("cuda", DeviceInfo::Kind::Cuda, cuda::discoverDevices, cuda::compileOnlyGenerator),
-      new Family("cpu", DeviceInfo::Kind::Cpu, cpu::discoverDevices, cpu::codeGenerator),
-  };
+std::deque<Family>& families() {
+  static auto& all =
+      *new std::deque<Family>(platform::deviceFamilies().begin(), platform::deviceFamilies().end());
   return all;
 }
 
 Family& familyOf(std::string_view deviceName) {
   std::vector<std::string_view> known;
-  for (Family* family : families()) {
-    if (family->name == deviceName.substr(0, deviceName.find(':')))
-      return *family;
-    known.push_back(family->name);
+  for (Family& family : families()) {
+    if (family.name == deviceName.substr(0, deviceName.find(':')))
+      return family;
+    known.push_back(family.name);
   }
   throw DeviceError(fmt::format("there is no device '{}': this build of Ingot knows {}", deviceName,
                                 fmt::join(known, " and ")));
@@ -88,13 +82,17 @@ std::string defaultName() {
   if (const auto chosen = runtime::environmentText("INGOT_DEVICE"))
     return *chosen;
   if (!runtime::sanitizesEverything())
-    for (Family* family : families())
-      if (!family->devices().empty())
-        return std::string(family->name);
-  return "cpu";
+    for (Family& family : families())
+      if (!family.devices().empty())
+        return std::string(family.name);
+  return std::string(families().back().name);
 }
 
 } // namespace
+
+Device runtime::standingDevice() {
+  return ingot::Device(families().back().name);
+}
 
 Device::Device() : Device(defaultName()) {}
 
@@ -102,8 +100,8 @@ Device::Device(std::string_view name) : device_(&familyOf(name).device(name)) {}
 
 std::vector<Device> Device::all() {
   std::vector<Device> all;
-  for (Family* family : families())
-    for (const auto& device : family->devices())
+  for (Family& family : families())
+    for (const auto& device : family.devices())
       all.push_back(Device(device.get()));
   return all;
 }

@@ -1,6 +1,7 @@
 #include "runtime/access.h"
 #include "runtime/environment.h"
 #include "runtime/files.h"
+#include "runtime/host.h"
 #include "runtime/linked_program.h"
 #include "runtime/refuse.h"
 
@@ -60,7 +61,7 @@ Library Library::fromFile(const Device& device, const std::string& path, const C
 }
 
 std::string Library::defaultPath() {
-  return std::filesystem::read_symlink("/proc/self/exe").replace_filename("default.metallib");
+  return runtime::executablePath().replace_filename("default.metallib");
 }
 
 Library Library::fromTemplate(const Device& device, std::string_view source,

@@ -1,5 +1,6 @@
 // The format is in docs/build-tools.md. Users keep these files, so version 1 must be read for ever: a change
 // is a new version, beside it.
+#include "runtime/host.h"
 #include "runtime/refuse.h"
 
 #include <ingot/library.h>
@@ -144,7 +145,7 @@ LibraryFile LibraryFile::compile(std::string_view source, const CompileOptions& 
   if (recognizes(source))
     return parse(source, path);
   Unit unit{std::string(path), std::string(source), options};
-  const Library library(Device("cpu"), source, options, path);
+  const Library library(runtime::standingDevice(), source, options, path);
   unit.kernelNames = library.kernelNames();
   if (!options.files)
     unit.options.files = library.includedFiles();

@@ -50,7 +50,7 @@ protected:
 
   bool isCpu() const { return device.info().kind == DeviceInfo::Kind::Cpu; }
 
-  Device device{"cpu"};
+  Device device{deviceNames().front()};
   Stream stream;
 };
 

@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+extern char** environ; // NOLINT(readability-redundant-declaration): no header of macOS declares it.
+
 namespace ingot::test {
 namespace {
 

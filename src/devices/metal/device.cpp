@@ -14,6 +14,9 @@ namespace {
 /// Asking for one more blocks, and a queue holds its batches back while it waits for an event.
 constexpr NS::UInteger maxCommandBuffers = 4096;
 
+/// Metal does not say how many there are.
+constexpr unsigned usualCoreCount = 16;
+
 class Device final : public runtime::Device {
 public:
   explicit Device(NS::SharedPtr<MTL::Device> native)
@@ -21,6 +24,7 @@ public:
                          .name = "metal",
                          .model = native->name()->utf8String(),
                          .architecture = native->architecture()->name()->utf8String(),
+                         .computeUnits = usualCoreCount,
                          .memory = native->recommendedMaxWorkingSetSize(),
                          .hasUnifiedMemory = native->hasUnifiedMemory()}),
         native_(std::move(native)) {}

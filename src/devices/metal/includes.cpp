@@ -56,9 +56,17 @@ public:
   }
 
   std::ostringstream out;
+  std::vector<Source> files;
 
 private:
-  std::optional<Source> find(const std::string& name, bool isQuoted, const Source& includer) const {
+  std::optional<std::string> read(const std::string& path) const {
+    if (!options_.files)
+      return runtime::readFile(path);
+    const auto found = options_.files->find(path);
+    return found == options_.files->end() ? std::nullopt : std::optional(found->second);
+  }
+
+  std::optional<Source> find(const std::string& name, bool isQuoted, const Source& includer) {
     std::vector<fs::path> folders(options_.includeDirs.begin(), options_.includeDirs.end());
     if (isQuoted)
       folders.insert(folders.begin(), fs::path(includer.path).parent_path());
@@ -66,8 +74,11 @@ private:
       const std::string path = (folder / name).lexically_normal();
       if (const auto held = options_.headers.find(path); held != options_.headers.end())
         return Source{path, held->second};
-      if (auto text = runtime::readFile(path))
+      if (auto text = read(path)) {
+        if (!guards_.contains(path))
+          files.push_back({path, *text});
         return Source{path, std::move(*text)};
+      }
     }
     const auto held = options_.headers.find(name);
     return held == options_.headers.end() ? std::nullopt : std::optional(Source{name, held->second});
@@ -80,10 +91,10 @@ private:
 
 } // namespace
 
-std::string inlineIncludes(const Source& source, const CompileOptions& options) {
+Inlined inlineIncludes(const Source& source, const CompileOptions& options) {
   Inliner inliner(options);
   inliner.append(source);
-  return std::move(inliner.out).str();
+  return {inliner.out.str(), std::move(inliner.files)};
 }
 
 } // namespace ingot::metal

@@ -22,7 +22,10 @@ MTL::CompileOptions* translate(const CompileOptions& options) {
   }
   MTL::CompileOptions* result = MTL::CompileOptions::alloc()->init()->autorelease();
   result->setPreprocessorMacros(NS::Dictionary::dictionary(values.data(), names.data(), names.size()));
-  result->setFastMathEnabled(options.fastMath);
+  result->setMathMode(options.fastMath ? MTL::MathModeFast : MTL::MathModeSafe);
+  result->setMathFloatingPointFunctions(options.fastMath ? MTL::MathFloatingPointFunctionsFast
+                                                         : MTL::MathFloatingPointFunctionsPrecise);
+  result->setEnableLogging(options.logging);
   result->setLanguageVersion(static_cast<MTL::LanguageVersion>(options.languageVersion / 100 << 16 |
                                                                options.languageVersion % 100 / 10));
   return result;
@@ -51,8 +54,9 @@ public:
       : runtime::Program(device), native_(native) {
     const auto pool = scopedPool();
     NS::Error* error = nullptr;
-    library_ = NS::TransferPtr(
-        native.newLibrary(toApple(inlineIncludes(source, options)), translate(options), &error));
+    Inlined inlined = inlineIncludes(source, options);
+    info_.includedFiles = std::move(inlined.files);
+    library_ = NS::TransferPtr(native.newLibrary(toApple(inlined.text), translate(options), &error));
     if (error)
       info_.warnings = parseDiagnostics(describe(error));
     if (!library_)
@@ -125,7 +129,7 @@ private:
     NS::SharedPtr<MTL::ComputePipelineState> state;
     if (const auto function = NS::TransferPtr(library_->newFunction(toApple(name), values.get(), &error))) {
       state = NS::TransferPtr(native_.newComputePipelineState(
-          function.get(), MTL::PipelineOptionArgumentInfo | MTL::PipelineOptionBufferTypeInfo, &reflection,
+          function.get(), MTL::PipelineOptionBindingInfo | MTL::PipelineOptionBufferTypeInfo, &reflection,
           &error));
     }
     if (!state)

@@ -1,58 +1,65 @@
-// Commands gather in one command buffer, a batch. Metal ends a command buffer that waits too long for an
-// event, so waiting happens on the host: a batch is committed only when all that it waits for has happened.
+// Commands gather in one command buffer, a batch, until it is full or something must happen on the host.
 #include "devices/metal/queue.h"
 
 #include "core/arithmetic.h"
+#include "devices/metal/batches.h"
 #include "devices/metal/memory.h"
 #include "devices/metal/program.h"
-#include "runtime/first_error.h"
 #include "runtime/refuse.h"
+
+#include <ingot/argument.h>
+
+#include <algorithm>
+#include <cstring>
 
 namespace ingot::metal {
 namespace {
 
-using runtime::Timeline;
-
 /// Enough to hide the cost of a commit, and few enough to keep the GPU busy meanwhile.
 constexpr size_t maxCommandsInBatch = 64;
-
-struct Condition {
-  std::shared_ptr<Timeline> timeline;
-  uint64_t value;
-};
-
-/// Batches are numbered from 1. They share this with their queue, which they may outlive.
-struct Progress {
-  Timeline committed;
-  Timeline finished;
-  runtime::FirstError error;
-};
-
-struct Batch {
-  NS::SharedPtr<MTL::CommandBuffer> commands;
-  NS::SharedPtr<MTL::ComputeCommandEncoder> encoder;
-  size_t count = 0;
-  std::vector<std::shared_ptr<void>> kept;
-  std::function<void(MTL::CommandBuffer*)> whenDone;
-};
-
-void runWhen(std::vector<Condition> conditions, std::function<void()> action) {
-  if (conditions.empty())
-    return action();
-  const Condition last = conditions.back();
-  conditions.pop_back();
-  last.timeline->notify(last.value, [conditions = std::move(conditions), action = std::move(action)] {
-    runWhen(conditions, action);
-  });
-}
 
 MTL::Size toApple(Size size) {
   return {size.x, size.y, size.z};
 }
 
+void encode(const runtime::Launch& launch, MTL::ComputeCommandEncoder& encoder, Batch& batch) {
+  const auto& pipeline = static_cast<const Pipeline&>(**launch.pipeline);
+  encoder.setComputePipelineState(pipeline.state.get());
+  for (size_t index = 0; index < launch.arguments.size(); ++index) {
+    const ArgumentInfo& parameter = pipeline.info.arguments[index];
+    const runtime::BoundArgument& argument = launch.arguments[index];
+    if (parameter.kind == ArgumentInfo::Kind::ThreadgroupMemory) {
+      encoder.setThreadgroupMemoryLength(roundUp(argument.binding.extent, 16), parameter.index);
+    } else if (argument.inlineSize) {
+      std::byte slot[maxArgumentBytes];
+      std::memset(slot, 0, argument.inlineSize);
+      std::copy_n(static_cast<const std::byte*>(argument.bytes), argument.byteCount, slot);
+      encoder.setBytes(slot, argument.inlineSize, parameter.index);
+    } else if (argument.memory) {
+      const Memory& memory = Memory::of(*argument.memory);
+      const uint64_t offset =
+          memory.start + (argument.binding.base - memory.address) + argument.binding.offset;
+      encoder.setBuffer(memory.buffer.get(), offset, parameter.index);
+    } else {
+      encoder.setBuffer(nullptr, 0, parameter.index);
+    }
+  }
+  // The bound buffers are among the resources.
+  for (const runtime::Resource& resource : launch.resources) {
+    if (!resource.memory)
+      continue;
+    encoder.useResource(Memory::of(*resource.memory).buffer.get(),
+                        MTL::ResourceUsageRead |
+                            (resource.isWritten ? MTL::ResourceUsageWrite : MTL::ResourceUsageRead));
+    batch.kept.push_back(*resource.memory);
+  }
+  encoder.dispatchThreads(toApple(launch.threads), toApple(launch.threadgroup));
+}
+
 class Queue final : public runtime::Queue {
 public:
-  explicit Queue(NS::SharedPtr<MTL::CommandQueue> native) : native_(std::move(native)) {}
+  explicit Queue(NS::SharedPtr<MTL::CommandQueue> native)
+      : native_(std::move(native)), fence_(NS::TransferPtr(native_->device()->newFence())) {}
   ~Queue() override { Queue::flush(); }
 
   void launch(const runtime::Launch& launch) override {
@@ -61,10 +68,10 @@ public:
         runtime::refuse("kernel '{}': the metal device needs a Buffer, not a bare address",
                         (*launch.pipeline)->info.name);
     }
-    record([&](Batch& batch) {
-      if (!batch.encoder)
-        batch.encoder = NS::RetainPtr(batch.commands->computeCommandEncoder());
-      encode(launch, batch);
+    record([&] {
+      if (!encoder_)
+        encoder_ = NS::RetainPtr(begin(open_.commands->computeCommandEncoder()));
+      encode(launch, *encoder_.get(), open_);
     });
   }
 
@@ -85,147 +92,125 @@ public:
   }
 
   void call(std::function<void()> function) override {
-    const std::scoped_lock lock(mutex_);
-    endBatchWith([function = std::move(function)](MTL::CommandBuffer*) { function(); });
-    conditions_.push_back({{progress_, &progress_->finished}, batches_});
+    record([&] {
+      open_.whenDone = [function = std::move(function)](MTL::CommandBuffer&) { function(); };
+      open_.holdsBackNext = true;
+    });
   }
 
-  void waitFor(std::shared_ptr<Timeline> timeline, uint64_t value) override {
-    const std::scoped_lock lock(mutex_);
-    submit();
-    conditions_.push_back({std::move(timeline), value});
+  void waitFor(std::shared_ptr<runtime::Timeline> timeline, uint64_t value) override {
+    std::unique_lock lock(mutex_);
+    close();
+    open_.conditions.push_back({std::move(timeline), value});
+    lock.unlock();
+    batches_->commitReady();
   }
 
   void beginTiming() override { flush(); }
 
   void endTiming(std::function<void(runtime::Interval)> report) override {
-    const std::scoped_lock lock(mutex_);
-    endBatchWith([report = std::move(report)](MTL::CommandBuffer* commands) {
-      const std::chrono::duration<double> duration(commands->GPUEndTime() - commands->GPUStartTime());
-      report(
-          {std::chrono::steady_clock::now() - duration_cast<std::chrono::nanoseconds>(duration), duration});
+    record([&] {
+      open_.whenDone = [report = std::move(report)](MTL::CommandBuffer& commands) {
+        const std::chrono::duration<double> duration(commands.GPUEndTime() - commands.GPUStartTime());
+        report(
+            {std::chrono::steady_clock::now() - duration_cast<std::chrono::nanoseconds>(duration), duration});
+      };
     });
   }
 
   void flush() override {
-    const std::scoped_lock lock(mutex_);
-    submit();
+    std::unique_lock lock(mutex_);
+    close();
+    lock.unlock();
+    batches_->commitReady();
   }
 
   void wait() override {
     std::unique_lock lock(mutex_);
-    if (batch_ || !conditions_.empty())
-      endBatchWith({});
-    const uint64_t last = batches_;
+    if (!open_.conditions.empty())
+      open();
     lock.unlock();
-    progress_->finished.wait(last);
+    flush();
+    batches_->wait();
   }
 
-  void check() override { progress_->error.raise(); }
+  void finish() override {
+    flush();
+    batches_->finish();
+  }
+
+  void check() override { batches_->error.raise(); }
   void* nativeHandle() override { return native_.get(); }
 
 private:
-  Batch& openBatch() {
-    if (!batch_) {
-      const auto pool = scopedPool();
-      batch_ = std::make_shared<Batch>(Batch{NS::RetainPtr(native_->commandBuffer())});
-    }
-    return *batch_;
-  }
-
   template <typename Encode>
   void record(Encode encode) {
     const auto pool = scopedPool();
-    const std::scoped_lock lock(mutex_);
-    encode(openBatch());
-    if (++batch_->count == maxCommandsInBatch)
-      submit();
+    std::unique_lock lock(mutex_);
+    open();
+    encode();
+    if (++commandCount_ < maxCommandsInBatch && !open_.whenDone)
+      return;
+    close();
+    lock.unlock();
+    batches_->commitReady();
+    batches_->waitForRoom();
   }
 
   template <typename Encode>
   void blit(std::initializer_list<std::shared_ptr<void>> used, Encode encode) {
-    record([&](Batch& batch) {
-      endEncoding(batch);
-      MTL::BlitCommandEncoder* encoder = batch.commands->blitCommandEncoder();
+    record([&] {
+      endLaunches();
+      MTL::BlitCommandEncoder* encoder = begin(open_.commands->blitCommandEncoder());
       encode(*encoder);
-      encoder->endEncoding();
-      batch.kept.insert(batch.kept.end(), used);
+      end(*encoder);
+      open_.kept.insert(open_.kept.end(), used);
     });
   }
 
-  static void endEncoding(Batch& batch) {
-    if (batch.encoder)
-      batch.encoder->endEncoding();
-    batch.encoder.reset();
-  }
-
-  static void encode(const runtime::Launch& launch, Batch& batch) {
-    MTL::ComputeCommandEncoder& encoder = *batch.encoder.get();
-    const auto& pipeline = static_cast<const Pipeline&>(**launch.pipeline);
-    encoder.setComputePipelineState(pipeline.state.get());
-    for (size_t index = 0; index < launch.arguments.size(); ++index) {
-      const ArgumentInfo& parameter = pipeline.info.arguments[index];
-      const runtime::BoundArgument& argument = launch.arguments[index];
-      if (parameter.kind == ArgumentInfo::Kind::ThreadgroupMemory) {
-        encoder.setThreadgroupMemoryLength(roundUp(argument.binding.extent, 16), parameter.index);
-      } else if (argument.inlineSize) {
-        encoder.setBytes(argument.bytes, argument.byteCount, parameter.index);
-      } else if (argument.memory) {
-        const Memory& memory = Memory::of(*argument.memory);
-        const uint64_t offset =
-            memory.start + (argument.binding.base - memory.address) + argument.binding.offset;
-        encoder.setBuffer(memory.buffer.get(), offset, parameter.index);
-      } else {
-        encoder.setBuffer(nullptr, 0, parameter.index);
-      }
-    }
-    // The bound buffers are among the resources.
-    for (const runtime::Resource& resource : launch.resources) {
-      if (!resource.memory)
-        continue;
-      encoder.useResource(Memory::of(*resource.memory).buffer.get(),
-                          MTL::ResourceUsageRead |
-                              (resource.isWritten ? MTL::ResourceUsageWrite : MTL::ResourceUsageRead));
-      batch.kept.push_back(*resource.memory);
-    }
-    encoder.dispatchThreads(toApple(launch.threads), toApple(launch.threadgroup));
-  }
-
-  void endBatchWith(std::function<void(MTL::CommandBuffer*)> whenDone) {
-    openBatch().whenDone = std::move(whenDone);
-    submit();
-  }
-
-  void submit() {
-    if (!batch_)
+  void open() {
+    if (open_.commands)
       return;
-    const std::shared_ptr<Batch> batch = std::move(batch_);
-    endEncoding(*batch);
-    const auto commands = std::move(batch->commands);
-    const uint64_t number = ++batches_;
-    commands->addCompletedHandler(
-        MTL::HandlerFunction([batch, number, progress = progress_](MTL::CommandBuffer* done) {
-          if (done->status() == MTL::CommandBufferStatusError)
-            progress->error.record(std::make_exception_ptr(KernelError(describe(done->error()))));
-          batch->kept.clear();
-          if (const auto whenDone = std::exchange(batch->whenDone, {}))
-            whenDone(done);
-          progress->finished.signal(number);
-        }));
-    conditions_.push_back({{progress_, &progress_->committed}, number - 1});
-    runWhen(std::exchange(conditions_, {}), [commands, number, progress = progress_] {
-      commands->commit();
-      progress->committed.signal(number);
-    });
+    const auto pool = scopedPool();
+    open_.commands = NS::RetainPtr(native_->commandBuffer());
+  }
+
+  void close() {
+    if (!open_.commands)
+      return;
+    endLaunches();
+    commandCount_ = 0;
+    batches_->add(std::exchange(open_, {}));
+  }
+
+  // Metal orders encoders only by the MTL::Buffers that they share, but two of those may wrap the same
+  // memory.
+  template <typename Encoder>
+  Encoder* begin(Encoder* encoder) {
+    if (std::exchange(isFenceUpdated_, true))
+      encoder->waitForFence(fence_.get());
+    return encoder;
+  }
+
+  void end(auto& encoder) {
+    encoder.updateFence(fence_.get());
+    encoder.endEncoding();
+  }
+
+  void endLaunches() {
+    if (encoder_)
+      end(*std::exchange(encoder_, {}).get());
   }
 
   const NS::SharedPtr<MTL::CommandQueue> native_;
-  const std::shared_ptr<Progress> progress_ = std::make_shared<Progress>();
+  const NS::SharedPtr<MTL::Fence> fence_;
+  const std::shared_ptr<Batches> batches_ = std::make_shared<Batches>();
+
   std::mutex mutex_;
-  std::shared_ptr<Batch> batch_;
-  uint64_t batches_ = 0;
-  /// What the next batch waits for.
-  std::vector<Condition> conditions_;
+  Batch open_;
+  size_t commandCount_ = 0;
+  NS::SharedPtr<MTL::ComputeCommandEncoder> encoder_;
+  bool isFenceUpdated_ = false;
 };
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "devices/metal/reflection.h"
 
 #include <fmt/format.h>
+#include <ingot/error.h>
 #include <ingot/scalar.h>
 
 #include <algorithm>
@@ -64,8 +65,8 @@ ArgumentInfo argumentOf(const MTL::Binding& binding) {
   ArgumentInfo argument{.name = binding.name()->utf8String(),
                         .kind = static_cast<ArgumentInfo::Kind>(binding.type()),
                         .index = static_cast<unsigned>(binding.index()),
-                        .isRead = binding.used() && binding.access() != MTL::BindingAccessWriteOnly,
-                        .isWritten = binding.used() && binding.access() != MTL::BindingAccessReadOnly};
+                        .isRead = binding.isUsed() && binding.access() != MTL::BindingAccessWriteOnly,
+                        .isWritten = binding.isUsed() && binding.access() != MTL::BindingAccessReadOnly};
   if (binding.type() == MTL::BindingTypeBuffer) {
     const auto& buffer = static_cast<const MTL::BufferBinding&>(binding);
     argument.type = compositeOf(buffer.bufferDataType(), buffer.bufferStructType(), nullptr);

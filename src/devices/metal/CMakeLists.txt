@@ -1,0 +1,4 @@
+ingot_component(ingot_metal_device
+  SOURCES batches.cpp device.cpp includes.cpp memory.cpp program.cpp queue.cpp reflection.cpp
+  USES ingot_runtime)
+target_link_libraries(ingot_metal_device PRIVATE ${INGOT_METAL_CPP})
