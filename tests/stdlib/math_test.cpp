@@ -299,6 +299,7 @@ TEST_P(Math, FamiliarValuesAreExact) {
                {{"float3(exp(zero), cos(zero), cosh(zero))", {1, 1, 1}},
                 {"exp2(v)", {2, 4, 8, 16}},
                 {"log2(v.xyw)", {0, 1, 2}},
+                {"log10(float4(1e3, 1e5, 1e6, 1e7) * v.x)", {3, 5, 6, 7}},
                 {"pow(v * 3, 2)", {9, 36, 81, 144}},
                 {"tanh(v.w * 5)", {1}}});
 }

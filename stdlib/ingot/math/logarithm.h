@@ -37,7 +37,8 @@ inline float log2(log_argument x) {
   return fma(log_of_mantissa(x), log2_of_e, x.exponent);
 }
 inline float log10(log_argument x) {
-  return fma(x.exponent, log10_of_2, log_of_mantissa(x) * 0.4342945f);
+  // log10(2) in two parts, so that powers of ten give whole numbers. Both are positive, for infinity's sake.
+  return fma(x.exponent, 0.30102998f, fma(log_of_mantissa(x), 0.4342945f, x.exponent * 1.5481334e-08f));
 }
 
 inline float log(float x) {
