@@ -19,10 +19,11 @@ ScalarType widened(ScalarType type) {
   return type == Int || type == Short ? Int : type == UInt || type == UShort ? UInt : Float;
 }
 
-/// Three channels are stored as four.
-TypeInfo pixelType(const TypeInfo& texture, uint64_t channels, bool hasByteChannels) {
-  const ScalarType wide = widened(texture.scalar);
-  const ScalarType scalar = hasByteChannels && wide != ScalarType::Int ? ScalarType::UChar : wide;
+/// Three channels are stored as four. `unsignedSize` is a channel's, or 0 if it is no unsigned integer.
+TypeInfo pixelType(const TypeInfo& texture, uint64_t channels, uint64_t unsignedSize) {
+  ScalarType scalar = widened(texture.scalar);
+  if (scalar != ScalarType::Int && (unsignedSize == 1 || unsignedSize == 2))
+    scalar = unsignedSize == 1 ? ScalarType::UChar : ScalarType::UShort;
   return {.kind = TypeInfo::Kind::Vector,
           .name = texture.name,
           .size = sizeOf(scalar) * (channels == 3 ? 4 : channels),
@@ -35,7 +36,7 @@ TextureDescriptor describe(const TypeInfo& texture, const TypeInfo& pixel,
   const ScalarType wide = widened(texture.scalar);
   const char* encoding = wide == ScalarType::Int             ? "Sint"
                          : wide == ScalarType::UInt          ? "Uint"
-                         : pixel.scalar == ScalarType::UChar ? "Unorm"
+                         : pixel.scalar != ScalarType::Float ? "Unorm"
                                                              : "Float";
   const char* channels = pixel.count == 1 ? "R" : pixel.count == 2 ? "RG" : "RGBA";
   TextureDescriptor descriptor{
@@ -66,13 +67,14 @@ Array toPixels(const TypeInfo& texture, NpyArray source, TextureDescriptor& desc
          texture.name, rank, fmt::join(shape, ", "));
   shape.resize(rank);
 
-  const TypeInfo pixel = pixelType(texture, channels, source.kind == 'u' && source.itemSize == 1);
+  const TypeInfo pixel = pixelType(texture, channels, source.kind == 'u' ? source.itemSize : 0);
   descriptor = describe(texture, pixel, shape);
   Array pixels = Array::fromNpy(pixel, std::move(source));
   pixels.shape = shape;
   if (channels == 3) {
-    const uint64_t opaque =
-        *encodeScalar(int64_t{descriptor.format == PixelFormat::RGBA8Unorm ? 255 : 1}, pixel.scalar);
+    const bool isNormalized =
+        widened(texture.scalar) == ScalarType::Float && pixel.scalar != ScalarType::Float;
+    const uint64_t opaque = isNormalized ? UINT64_MAX : *encodeScalar(int64_t{1}, pixel.scalar);
     for (uint64_t offset = 3 * sizeOf(pixel.scalar); offset < pixels.bytes.size(); offset += pixel.size)
       std::memcpy(&pixels.bytes[offset], &opaque, sizeOf(pixel.scalar));
   }
@@ -85,7 +87,7 @@ Array blankPixels(const TypeInfo& texture, std::vector<uint64_t> shape, bool has
   if (shape.size() > rank)
     fail("a {} has {} dimensions, but the shape is ({})", texture.name, rank, fmt::join(shape, ", "));
   shape.insert(shape.begin(), rank - shape.size(), 1);
-  const TypeInfo pixel = pixelType(texture, 4, hasByteChannels);
+  const TypeInfo pixel = pixelType(texture, 4, hasByteChannels ? 1 : 0);
   descriptor = describe(texture, pixel, shape);
   return Array::zeros(pixel, std::move(shape));
 }

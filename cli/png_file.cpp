@@ -23,26 +23,67 @@ std::string quantize(const std::string& floats) {
   return bytes;
 }
 
+[[noreturn]] void throwError(png_structp, png_const_charp message) {
+  fail("{}", message);
+}
+
+void ignore(png_structp, png_const_charp) {}
+
+struct Reader {
+  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, throwError, ignore);
+  png_infop info = png_create_info_struct(png);
+  ~Reader() { png_destroy_read_struct(&png, &info, nullptr); }
+};
+
+struct Writer {
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, throwError, ignore);
+  png_infop info = png_create_info_struct(png);
+  ~Writer() { png_destroy_write_struct(&png, &info); }
+};
+
+void takeBytes(png_structp png, png_bytep destination, size_t size) {
+  auto& rest = *static_cast<std::string_view*>(png_get_io_ptr(png));
+  if (size > rest.size())
+    fail("the picture is cut short");
+  std::memcpy(destination, rest.data(), size);
+  rest.remove_prefix(size);
+}
+
+void appendBytes(png_structp png, png_bytep bytes, size_t size) {
+  static_cast<std::string*>(png_get_io_ptr(png))->append(reinterpret_cast<const char*>(bytes), size);
+}
+
+std::vector<png_bytep> rowsOf(std::string& pixels, uint64_t height) {
+  std::vector<png_bytep> rows(height);
+  for (uint64_t y = 0; y < height; ++y)
+    rows[y] = reinterpret_cast<png_bytep>(&pixels[pixels.size() / height * y]);
+  return rows;
+}
+
 } // namespace
 
 bool isPng(std::string_view bytes) {
   return bytes.starts_with("\x89PNG");
 }
 
+// libpng's simplified interface would convert gamma, and multiply 16-bit colours by alpha.
 NpyArray parsePng(std::string_view bytes) {
-  png_image image{.version = PNG_IMAGE_VERSION};
-  const std::unique_ptr<png_image, void (*)(png_image*)> release(&image, png_image_free);
-  if (!png_image_begin_read_from_memory(&image, bytes.data(), bytes.size()))
-    fail("{}", image.message);
-  if (uint64_t{image.width} * image.height > mostPixels)
-    fail("it has {} x {} pixels, and at most {} can be read", image.width, image.height, mostPixels);
-  image.format = PNG_FORMAT_RGBA;
-  // Otherwise libpng takes 16 bits that name no gamma for linear light, and brightens them.
-  image.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
-  NpyArray array{.kind = 'u', .shape = {image.height, image.width, 4}};
-  array.data.resize(product(array.shape));
-  if (!png_image_finish_read(&image, nullptr, array.data.data(), 0, nullptr))
-    fail("{}", image.message);
+  const Reader reader;
+  const auto& [png, info] = reader;
+  png_set_read_fn(png, &bytes, takeBytes);
+  png_read_info(png, info);
+  const uint64_t width = png_get_image_width(png, info), height = png_get_image_height(png, info);
+  if (width * height > mostPixels)
+    fail("it has {} x {} pixels, and at most {} can be read", width, height, mostPixels);
+  png_set_expand(png);
+  png_set_gray_to_rgb(png);
+  png_set_add_alpha(png, 0xffff, PNG_FILLER_AFTER);
+  png_set_swap(png);
+  png_set_interlace_handling(png);
+  png_read_update_info(png, info);
+  NpyArray array{.kind = 'u', .itemSize = png_get_bit_depth(png, info) / 8U, .shape = {height, width, 4}};
+  array.data.resize(product(array.shape) * array.itemSize);
+  png_read_image(png, rowsOf(array.data, height).data());
   return array;
 }
 
@@ -52,20 +93,21 @@ std::string formatPng(const NpyArray& array) {
   if (channels < 1 || channels > 4 || array.data.empty() || shape[0] * shape[1] > mostPixels)
     fail("a PNG needs rows of pixels with 1 to 4 channels, but the shape is ({})", fmt::join(shape, ", "));
   const bool isFloat = array.kind == 'f' && array.itemSize == sizeof(float);
-  if (!isFloat && (array.kind != 'u' || array.itemSize != 1))
-    fail("a PNG needs uchar or float, but the type is NumPy's {}{}", array.kind, array.itemSize);
-  const std::string pixels = isFloat ? quantize(array.data) : array.data;
+  if (!isFloat && (array.kind != 'u' || array.itemSize > 2))
+    fail("a PNG needs uchar, ushort or float, but the type is NumPy's {}{}", array.kind, array.itemSize);
+  std::string pixels = isFloat ? quantize(array.data) : array.data;
 
-  constexpr png_uint_32 formats[] = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB, PNG_FORMAT_RGBA};
-  png_image image{.version = PNG_IMAGE_VERSION,
-                  .width = uint32_t(shape[1]),
-                  .height = uint32_t(shape[0]),
-                  .format = formats[channels - 1]};
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string bytes(size, 0);
-  if (!png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels.data(), 0, nullptr))
-    fail("{}", image.message);
-  bytes.resize(size);
+  constexpr int colorTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GA, PNG_COLOR_TYPE_RGB,
+                                PNG_COLOR_TYPE_RGBA};
+  const Writer writer;
+  const auto& [png, info] = writer;
+  std::string bytes;
+  png_set_write_fn(png, &bytes, appendBytes, [](png_structp) {});
+  png_set_IHDR(png, info, shape[1], shape[0], array.itemSize == 2 ? 16 : 8, colorTypes[channels - 1],
+               PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+  std::vector<png_bytep> rows = rowsOf(pixels, shape[0]);
+  png_set_rows(png, info, rows.data());
+  png_write_png(png, info, PNG_TRANSFORM_SWAP_ENDIAN, nullptr);
   return bytes;
 }
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <filesystem>
 
 namespace ingot::cli {
@@ -33,7 +34,9 @@ Picture decodePng(const std::string& bytes, Content content) {
   const NpyArray samples = parsePng(bytes);
   Picture picture(int64_t(samples.shape[1]), int64_t(samples.shape[0]));
   for (size_t index = 0; index < picture.values.size(); ++index) {
-    const float value = float(uint8_t(samples.data[index])) / 255;
+    uint16_t sample = 0;
+    std::memcpy(&sample, &samples.data[index * samples.itemSize], samples.itemSize);
+    const float value = float(sample) / (samples.itemSize == 1 ? 255.0f : 65535.0f);
     const bool isAlpha = index % Picture::channels == 3;
     picture.values[index] = isAlpha ? value : content == Content::Colors ? fromSrgb(value) : value * 2 - 1;
     picture.hasAlpha |= isAlpha && value < 1;

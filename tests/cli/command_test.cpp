@@ -62,6 +62,21 @@ TEST_F(Command, RunTakesArraysAndPicturesForTextures) {
               failsWith("cannot read", "cut.png"));
 }
 
+TEST_F(Command, RunKeepsAllSixteenBitsOfAPicture) {
+  const std::string file = source(R"(
+    kernel void k(metal::texture2d<float, metal::access::read_write> t, device int4* out) {
+      *out = int4(metal::rint(t.read(uint2(0)) * 65535));
+      t.write(t.read(uint2(0)).wzyx, uint2(0));
+    })");
+  const cli::NpyArray grayAndAlpha{
+      .kind = 'u', .itemSize = 2, .shape = {1, 1, 2}, .data = "\x01\x02\x03\x04"};
+  const std::string picture = folder.path() / "out.png";
+  EXPECT_THAT(
+      ingot({"run", file, folder.write("in.png", cli::formatPng(grayAndAlpha)), "-o", "t=" + picture}),
+      prints(HasSubstr("513, 513, 513, 1027")));
+  EXPECT_EQ(cli::parsePng(contentsOf(picture)).data, "\x03\x04\x01\x02\x01\x02\x01\x02");
+}
+
 TEST_F(Command, RunExplainsWhatIsWrong) {
   EXPECT_THAT(ingot({"run", add, "1,2"}), failsWith("'b'", "missing"));
   EXPECT_THAT(ingot({"run", add, "subtract"}), failsWith("'subtract'", "add_arrays"));
