@@ -16,6 +16,8 @@ namespace {
 
 using namespace clang;
 
+constexpr int64_t maxStaticBytes = 64 << 20;
+
 void checkSameSpace(ASTContext& context, const Expr& place, QualType from, QualType to, const char* what) {
   if (addressSpaceOf(from) != addressSpaceOf(to))
     reportError(context.getDiagnostics(), place.getExprLoc(),
@@ -65,13 +67,16 @@ void checkComponentCount(ASTContext& context, const CXXConstructExpr& constructi
 
 void checkVariable(const VarDecl& variable) {
   ASTContext& context = variable.getASTContext();
-  const auto refuse = [&](const char* reason) {
+  const auto refuse = [&](std::string_view reason) {
     reportError(context.getDiagnostics(), variable.getLocation(),
                 fmt::format("'{}' {}", variable.getNameAsString(), reason));
   };
   const LangAS space = addressSpaceOf(variable.getType());
   if (variable.hasInit())
     checkReferenceBinding(context, variable.getType(), *variable.getInit());
+  if (const auto size = context.getTypeSizeInCharsIfKnown(variable.getType());
+      size && !variable.hasLocalStorage() && size->getQuantity() > maxStaticBytes)
+    return refuse(fmt::format("has {} bytes; the limit is {}", size->getQuantity(), maxStaticBytes));
   if (variable.hasLocalStorage() || variable.isConstexpr() || variable.hasAttr<AnnotateAttr>())
     return;
   if (variable.isFileVarDecl()) {

@@ -17,6 +17,11 @@ std::string errorOfBody(const std::string& statements) {
   return errorOf("kernel void k(device int* p) { int x = *p; " + statements + " *p = x; }");
 }
 
+TEST(Limits, RefuseAHugeConstant) {
+  EXPECT_THAT(errorOf("constant int table[1 << 28] = {1}; kernel void k(device int* p) { *p = table[*p]; }"),
+              HasSubstr("'table' has 1073741824 bytes; the limit is 67108864"));
+}
+
 TEST(Limits, DeepNestingIsRefused) {
   EXPECT_THAT(errorOfBody(repeat("(", 100'000)), HasSubstr("nested more than 256 deep"));
   for (const char* link :

@@ -120,6 +120,53 @@ TEST(Swizzles, OfSwizzlesCanBeAssigned) {
               stores(3241));
 }
 
+TEST(Swizzles, CanBeAssignedThroughASubscript) {
+  EXPECT_THAT(result("int4 v = 0; for (int i = 0; i < 3; ++i) v.wxz[i] += i + 1; v.xy[true ? 1 : 0] = 7; "
+                     "*out = v.x * 1000 + v.y * 100 + v.z * 10 + v.w;"),
+              stores(2731));
+}
+
+TEST(Strings, AreConstantInTheArmsOfAConditional) {
+  EXPECT_EQ(errorOf(R"(kernel void k(device int* p) { constant char* s = *p ? "yes" : "no"; *p = s[1]; })"),
+            "");
+}
+
+TEST(ProgramScopeConstants, MayBeComputedByTheLibrary) {
+  const auto thousandths = [](const std::string& value) {
+    return result("*out = value * 1000;", "constant float value = " + value + ";");
+  };
+  EXPECT_THAT(thousandths("cos(1.0)"), stores(540));
+  EXPECT_THAT(thousandths("sin(1e10)"), stores(-487));
+  EXPECT_THAT(thousandths("exp(1.0)"), stores(2718));
+  EXPECT_THAT(thousandths("fast::tanh(1.0)"), stores(761));
+  EXPECT_THAT(thousandths("fmod(1e10, 7.0)"), stores(4000));
+  EXPECT_THAT(thousandths("normalize(float3(1, 2, 3)).z"), stores(801));
+  EXPECT_THAT(errorOf("constant float c = simd_sum(1.0); kernel void k(device float* p) { *p = c; }"),
+              HasSubstr("'c' is at program scope"));
+}
+
+TEST(ArrayReferences, TakeArraysOfAnySize) {
+  EXPECT_THAT(
+      result("array<int, 2> a = {1, 2}; int b[] = {3, 4, 5}; *out = last(a) * 10 + last(make_array_ref(b));",
+             "int last(array_ref<int> all) { return all[all.size() - 1]; }"),
+      stores(25));
+}
+
+TEST(Assertions, AreAccepted) {
+  EXPECT_THAT(result("assert(*out > 0); *out = 1;"), stores(1));
+}
+
+TEST(GraphicsHelpers, AreRefusedOnlyWhereAKernelReachesThem) {
+  const std::string helpers = R"(
+    float edge(float2 uv) { if (uv.x < 0) discard_fragment(); return fwidth(uv).x + dfdx(uv.y); }
+    struct Patch { patch_control_point<float3> points; };)";
+  EXPECT_EQ(errorOf(helpers + "kernel void k(device MTLQuadTessellationFactorsHalf* f) { "
+                              "f->insideTessellationFactor[1] = 2; }"),
+            "");
+  EXPECT_THAT(errorOf(helpers + "kernel void k(device float* p) { *p = edge(*p); }"),
+              HasSubstr("'fwidth' works only in a fragment function"));
+}
+
 TEST(Swizzles, FieldsWithSuchNamesAreLeftAlone) {
   EXPECT_THAT(result("Pixel p = {0, 0}; p.rgb.g = 2; *out = p.rgb.y;", "struct Pixel { int3 rgb; int g; };"),
               stores(2));

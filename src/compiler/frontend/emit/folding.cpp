@@ -3,8 +3,10 @@
 #include <ingot/error.h>
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
@@ -16,6 +18,7 @@
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
 #include <llvm/Transforms/Scalar/InstSimplifyPass.h>
+#include <llvm/Transforms/Scalar/LowerExpectIntrinsic.h>
 #include <llvm/Transforms/Scalar/SCCP.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
@@ -75,6 +78,7 @@ void exposeValues(Function& function, ArrayRef<Function*> kept) {
 void fold(Function& function) {
   inlineAllCalls(function);
   FunctionPassManager passes;
+  passes.addPass(LowerExpectIntrinsicPass());
   for (int round = 0; round < 2; ++round) {
     passes.addPass(SROAPass(SROAOptions::ModifyCFG));
     passes.addPass(InstSimplifyPass());
@@ -83,6 +87,39 @@ void fold(Function& function) {
     passes.addPass(ADCEPass());
   }
   run(passes, function);
+}
+
+Constant* interpret(Function& function) {
+  constexpr size_t mostBlocks = 100'000;
+  DenseMap<Value*, Constant*> values;
+  const auto valueOf = [&](Value* value) {
+    return isa<Constant>(value) ? cast<Constant>(value) : values.lookup(value);
+  };
+  BasicBlock* block = &function.getEntryBlock();
+  for (size_t count = 0; count < mostBlocks; ++count) {
+    for (Instruction& instruction : make_range(block->getFirstNonPHIIt(), std::prev(block->end()))) {
+      const auto operands = map_to_vector(instruction.operand_values(), valueOf);
+      values[&instruction] = is_contained(operands, nullptr)
+                                 ? nullptr
+                                 : ConstantFoldInstOperands(&instruction, operands, function.getDataLayout());
+      if (instruction.mayWriteToMemory())
+        return nullptr;
+    }
+    if (auto* exit = dyn_cast<ReturnInst>(block->getTerminator()))
+      return valueOf(exit->getReturnValue());
+    auto* branch = dyn_cast<BranchInst>(block->getTerminator());
+    if (!branch || (branch->isConditional() && !valueOf(branch->getCondition())))
+      return nullptr;
+    BasicBlock* next =
+        branch->getSuccessor(branch->isConditional() && valueOf(branch->getCondition())->isNullValue());
+    SmallVector<std::pair<Value*, Constant*>> incoming;
+    for (PHINode& phi : next->phis())
+      incoming.emplace_back(&phi, valueOf(phi.getIncomingValueForBlock(block)));
+    for (const auto& [phi, value] : incoming)
+      values[phi] = value;
+    block = next;
+  }
+  return nullptr;
 }
 
 void turnTailCallsIntoLoops(Function& function) {

@@ -16,6 +16,9 @@ void exposeValues(llvm::Function& function, llvm::ArrayRef<llvm::Function*> kept
 /// rather than Metal's, so it is for finding things out, not for code that will run.
 void fold(llvm::Function& function);
 
+/// What a folded function returns, after any loops that are left; null if that takes more than constants.
+llvm::Constant* interpret(llvm::Function& function);
+
 void turnTailCallsIntoLoops(llvm::Function& function);
 
 /// Within the function, makes the global a local variable.

@@ -10,6 +10,7 @@
 #include <ingot/error.h>
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include <fmt/format.h>
@@ -32,6 +33,24 @@ const FunctionConstantInfo* firstUnsetIn(const Function& function, const UnsetCo
   return nullptr;
 }
 
+// `constant float c = cos(1.0)` has one value on all devices, so their own approximations have no part in it.
+void removeApproximations(Function& function) {
+  for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+    auto* call = dyn_cast<CallInst>(&instruction);
+    const StringRef name = call ? call->getCalledOperand()->getName() : "";
+    IRBuilder<> builder(&instruction);
+    if (name == "__ingot_has_approximations")
+      call->replaceAllUsesWith(builder.getFalse());
+    else if (name == "__ingot_approximate_rsqrt")
+      call->replaceAllUsesWith(
+          builder.CreateFDiv(ConstantFP::get(call->getType(), 1),
+                             builder.CreateUnaryIntrinsic(Intrinsic::sqrt, call->getArgOperand(0))));
+    else if (name != "__ingot_note_tanh_overflow")
+      continue;
+    call->eraseFromParent();
+  }
+}
+
 // Makes the initialiser return the value that it would store, and folds it.
 void evaluate(GlobalVariable& global, Function& initializer, UnsetConstants& unset) {
   Function* function = Function::Create(FunctionType::get(global.getValueType(), false),
@@ -40,13 +59,13 @@ void evaluate(GlobalVariable& global, Function& initializer, UnsetConstants& uns
   builder.CreateCall(&initializer);
   builder.CreateRet(builder.CreateLoad(global.getValueType(), &global));
   inlineAllCalls(*function);
+  removeApproximations(*function);
   AllocaInst* local = localize(global, *function);
   builder.SetInsertPoint(local->getNextNode());
   builder.CreateStore(Constant::getNullValue(global.getValueType()), local);
   fold(*function);
 
-  const auto* result = dyn_cast<ReturnInst>(&function->getEntryBlock().front());
-  if (auto* value = result ? dyn_cast<Constant>(result->getReturnValue()) : nullptr) {
+  if (Constant* value = interpret(*function)) {
     define(global, isa<UndefValue>(value) ? Constant::getNullValue(value->getType()) : value);
   } else if (const FunctionConstantInfo* cause = firstUnsetIn(*function, unset)) {
     unset[&global] = cause;

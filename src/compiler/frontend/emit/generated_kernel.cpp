@@ -62,6 +62,8 @@ struct Survey {
 
     if (const auto* reference = dyn_cast<DeclRefExpr>(&statement); reference && !reference->isNonOdrUse())
       checkIsDefined(context, *reference);
+    if (const auto* call = dyn_cast<CallExpr>(&statement); call && call->getDirectCallee())
+      checkServesKernels(context, *call);
 
     const auto* call = dyn_cast<CXXOperatorCallExpr>(&statement);
     if (!call || !isArithmetic(call->getOperator()) || !call->getDirectCallee() ||
@@ -71,6 +73,13 @@ struct Survey {
     const FPOptions mode = call->getFPFeaturesInEffect(context.getLangOpts());
     mayContract &= mode.getFPContractMode() != LangOptions::FPM_Off;
     mayReassociate &= mode.getAllowFPReassociate();
+  }
+
+  static void checkServesKernels(ASTContext& context, const CallExpr& call) {
+    const FunctionDecl& callee = *call.getDirectCallee();
+    if (const auto* refusal = callee.getAttr<ErrorAttr>(); refusal && refusal->isError())
+      reportError(context.getDiagnostics(), call.getExprLoc(),
+                  fmt::format("'{}' {}", callee.getNameAsString(), refusal->getUserDiagnostic().str()));
   }
 
   static void checkIsDefined(ASTContext& context, const DeclRefExpr& reference) {

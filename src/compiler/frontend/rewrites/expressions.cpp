@@ -61,6 +61,19 @@ bool isUsedAsPlace(const TokenEditor& tokens, size_t question) {
   return tokens[before - 2].is(tok::amp);
 }
 
+// `v.wz[i]` becomes `v[0x23 >> 4 * (i) & 3]`.
+void composeSubscript(TokenEditor& tokens, size_t close) {
+  const size_t open = tokens.enclosing(close);
+  const std::vector<size_t> components = swizzleComponents(tokens.identifier(open - 1));
+  if (components.size() < 2 || tokens[open - 2].isNot(tok::period) || close == open + 1)
+    return;
+  std::string digits;
+  for (const size_t component : llvm::reverse(components))
+    digits += char('0' + component);
+  tokens.erase(open - 2, open - 1);
+  tokens.wrap(open + 1, close - 1, "0x" + digits + " >> 4 * (", ") & 3");
+}
+
 } // namespace
 
 // `c ? p[i] : v`. Clang finds no common type for objects of a class in two address spaces.
@@ -97,9 +110,11 @@ void composeSwizzles(TokenEditor& tokens, const Repairs& repairs) {
   if (repairs.assignments.empty())
     return;
   for (size_t index = 0; index < tokens.size(); ++index) {
+    const bool isAssignment = repairs.assignments.contains(tokens[index].getLocation());
+    if (isAssignment && tokens[index - 1].is(tok::r_square))
+      composeSubscript(tokens, index - 1);
     if (tokens[index - 2].isNot(tok::period) ||
-        !(repairs.assignments.contains(tokens[index].getLocation()) ||
-          repairs.assignments.contains(tokens[index - 1].getLocation())))
+        !(isAssignment || repairs.assignments.contains(tokens[index - 1].getLocation())))
       continue;
     const std::vector<size_t> inner = swizzleComponents(tokens.identifier(index - 3));
     const std::vector<size_t> outer = swizzleComponents(tokens.identifier(index - 1));

@@ -39,8 +39,8 @@ void placeStringsInConstantSpace(TokenEditor& tokens) {
                             !tokens.identifier(open - 1).starts_with("__builtin");
     const bool initializesPointer =
         tokens[first - 1].is(tok::equal) && tokens[first - 2].isNot(tok::r_square);
-    if ((isArgument || initializesPointer || tokens[first - 1].is(tok::kw_return)) &&
-        !tokens[last].hasUDSuffix())
+    const bool isResult = tokens[first - 1].isOneOf(tok::kw_return, tok::question, tok::colon);
+    if ((isArgument || initializesPointer || isResult) && !tokens[last].hasUDSuffix())
       tokens.wrap(first, last, "", R"(""_ingot_constant)");
     first = last;
   }

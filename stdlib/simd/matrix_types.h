@@ -1,0 +1,4 @@
+// A part of <simd/simd.h>.
+#pragma once
+
+#include <simd/simd.h>
