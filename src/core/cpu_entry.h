@@ -10,7 +10,16 @@
 namespace ingot::cpu {
 
 /// One operand of a hook for each lane, zero-extended.
-using LaneValues = uint64_t[simdWidth];
+struct LaneValues {
+  /// Null if each lane's value is `step` more than that of the lane before.
+  const uint64_t* listed;
+  uint64_t first;
+  uint64_t step;
+
+  uint64_t operator[](unsigned lane) const { return listed ? listed[lane] : first + lane * step; }
+  /// As far as the compiler could tell.
+  bool isUniform() const { return !listed && step == 0; }
+};
 
 inline constexpr size_t scratchAlignment = 128;
 
@@ -20,8 +29,8 @@ struct Worker {
   std::byte* scratch;
   /// Polled in loops; when it is not 0 the kernel returns.
   const std::atomic<uint32_t>* interrupted;
-  /// Serves `__ingot_hook` for the lanes in `mask`, and leaves their results in `operands[0]`.
-  void (*hook)(Worker* worker, uint32_t id, uint32_t mask, LaneValues* operands);
+  /// Serves `__ingot_hook` for the lanes in `mask`.
+  void (*hook)(Worker* worker, uint32_t id, uint32_t mask, const LaneValues* operands);
 };
 
 /// Runs the threadgroups `[first, last)`, numbered along x first.

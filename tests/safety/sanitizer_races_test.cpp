@@ -1,5 +1,9 @@
 #include "safety/sanitized.h"
 
+#include <fmt/format.h>
+
+#include <random>
+
 namespace ingot::test {
 namespace {
 
@@ -120,6 +124,79 @@ TEST(Races, AFenceAndAnAtomicHandDataToTheLastThreadgroup) {
   };
   EXPECT_EQ(with("atomic_thread_fence(mem_flags::mem_device, memory_order_seq_cst);"), "");
   EXPECT_THAT(with(""), says("data race between threadgroups"));
+}
+
+TEST(Races, AtomicsInThreadgroupMemoryConflictOnlyWithPlainAccesses) {
+  const std::string count =
+      "scratch[i] = 0; threadgroup_barrier(mem_flags::mem_threadgroup);"
+      "atomic_fetch_add_explicit((threadgroup atomic_int*)scratch, 1, memory_order_relaxed);";
+  EXPECT_EQ(findings(count), "");
+  EXPECT_THAT(findings(count + "out[i] = scratch[0];"), says("data race", "atomic write at", "load at"));
+}
+
+TEST(Races, AnAtomicConflictsWithALoadThroughAnotherArgument) {
+  const std::string add = "atomic_fetch_add_explicit((device atomic_int*)out, in[0], memory_order_relaxed);";
+  EXPECT_EQ(findings(add), "");
+  EXPECT_THAT(findings(add, Grid::threads(64, 64), true), says("data race"));
+}
+
+/// The first `threads` of two threadgroups of 64 touch element `start + step * id` of `size` bytes.
+struct Sweep {
+  unsigned phase, size, start, step, threads;
+  bool writes;
+
+  bool meets(unsigned id, const Sweep& other, unsigned otherId) const {
+    const unsigned at = (start + step * id) * size,
+                   otherAt = (other.start + other.step * otherId) * other.size;
+    return (writes || other.writes) && at < otherAt + other.size && otherAt < at + size;
+  }
+};
+
+bool race(const std::vector<Sweep>& sweeps, bool inDevice) {
+  for (const Sweep& a : sweeps)
+    for (const Sweep& b : sweeps)
+      for (unsigned i = 0; i < a.threads; ++i)
+        for (unsigned j = 0; j < b.threads; ++j)
+          if (i != j && (i / 64 == j / 64 ? a.phase == b.phase : inDevice) && a.meets(i, b, j))
+            return true;
+  return false;
+}
+
+TEST(Races, StridedAccessesRaceExactlyIfSomePairOfThreadsDoes) {
+  std::mt19937 random(1);
+  const auto pick = [&](std::vector<unsigned> choices) { return choices[random() % choices.size()]; };
+  for (int round = 0; round < 80; ++round) {
+    const bool inDevice = round % 2;
+    std::string body = inDevice ? "device int* p = out;" : "threadgroup int p[256];";
+    std::vector<Sweep> sweeps;
+    const unsigned usualStep = pick({1, 2});
+    for (unsigned phase = 0; sweeps.size() < 3;) {
+      const Sweep sweep{phase,
+                        pick({4, 4, 4, 2}),
+                        pick({0, 0, 1, 32, 64}),
+                        pick({usualStep, usualStep, usualStep, 0, 3}),
+                        pick({1, 20, 32, 64, 96}),
+                        random() % 2 == 0};
+      if (sweep.start + sweep.step * (sweep.threads - 1) >= 256 || (sweep.writes && !sweep.step))
+        continue;
+      sweeps.push_back(sweep);
+      const std::string element =
+          fmt::format("(({} {}*)p)[{} + {} * id]", inDevice ? "device" : "threadgroup",
+                      sweep.size == 2 ? "short" : "int", sweep.start, sweep.step);
+      body += fmt::format("\nif (id < {}) {{ {}; }}", sweep.threads,
+                          sweep.writes ? fmt::format("{} = {}000 + id", element, sweeps.size())
+                                       : "int x = " + element);
+      if (random() % 3 == 0) {
+        body += "threadgroup_barrier(mem_flags::mem_device | mem_flags::mem_threadgroup);";
+        ++phase;
+      }
+    }
+    const std::string found = findings(body, twoThreadgroups);
+    if (race(sweeps, inDevice))
+      EXPECT_THAT(found, says("data race")) << body;
+    else
+      EXPECT_EQ(found, "") << body;
+  }
 }
 
 TEST(Races, ThreadsOfAPlaneAreNamedByPosition) {

@@ -170,6 +170,16 @@ TEST(DivergentBarriers, ALoopWhoseCountDiffers) {
               says("divergent barrier at source.metal:1"));
 }
 
+TEST(DivergentBarriers, AConditionThatABranchOrMemoryMadeDiffer) {
+  const std::string guarded = "if (flag) threadgroup_barrier(mem_flags::mem_none); out[i + 64] = 1;";
+  EXPECT_THAT(findings("int flag = 0; if (i == 3) { out[0] = 1; flag = 1; }" + guarded), says("divergent"));
+  EXPECT_THAT(findings("int flag = 0; while (flag * flag < i) ++flag;" + guarded), says("divergent"));
+  EXPECT_THAT(
+      findings("int flag = atomic_exchange_explicit((device atomic_int*)out, 0, memory_order_relaxed);" +
+               guarded),
+      says("divergent"));
+}
+
 TEST(DivergentBarriers, AnEarlyReturnAndAUniformBranchAreNoFault) {
   EXPECT_EQ(findings(R"(
     for (int round = 0; round < in[2]; ++round) {

@@ -2,7 +2,6 @@
 
 #include "compiler/cpu/permutation.h"
 #include "compiler/cpu/simdgroup.h"
-#include "core/cpu_entry.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
@@ -88,26 +87,6 @@ Value* multiplyMatrices(WideValues& values, CallInst& call) {
   return builder.CreateOr(bitsOf(sums[0]), builder.CreateShl(bitsOf(sums[1]), 32), "", /*IsDisjoint=*/true);
 }
 
-Value* callHook(WideValues& values, CallInst& call, Value* mask) {
-  LaneBuilder& builder = values.builder;
-  Type* operands = builder.wideType(builder.getInt64Ty());
-  const auto vectors =
-      map_to_vector(drop_begin(call.args()), [&](Value* operand) { return values.vector(operand); });
-  for (const auto [index, vector] : enumerate(vectors))
-    builder.spill(vector->getType()->isPtrOrPtrVectorTy() ? builder.CreatePtrToInt(vector, operands)
-                                                          : builder.CreateZExt(vector, operands),
-                  index);
-
-  Value* worker = parameter(builder.function, Parameter::Worker);
-  const std::array arguments{worker, call.getArgOperand(0), mask, builder.temporary(0)};
-  auto* type = FunctionType::get(
-      builder.getVoidTy(), map_to_vector(arguments, [](Value* value) { return value->getType(); }), false);
-  builder.leaveVectorCode();
-  builder.CreateCall(type, loadInvariant(builder, builder.getPtrTy(), worker, offsetof(Worker, hook)),
-                     arguments);
-  return builder.reload(builder.getInt64Ty(), builder.temporary(0));
-}
-
 Value* emitSimdOperation(WideValues& values, CallInst& call, Value* mask) {
   LaneBuilder& builder = values.builder;
   const auto first = [&] { return values.vector(call.getArgOperand(0)); };
@@ -124,8 +103,6 @@ Value* emitSimdOperation(WideValues& values, CallInst& call, Value* mask) {
     return emitExclusiveScan(builder, operation(), first(), mask, passes::constantArgument(call, 2));
   case Primitive::SimdMatrixMultiply:
     return multiplyMatrices(values, call);
-  case Primitive::Hook:
-    return callHook(values, call, mask);
   default:
     report_fatal_error("the CPU device cannot run " + call.getCalledOperand()->getName());
   }

@@ -6,7 +6,7 @@
 
 namespace ingot::cpu {
 
-/// Ballot, shuffle, reduction, scan, matrix product or hook.
+/// Ballot, shuffle, reduction, scan or matrix product.
 void widenSimdOperation(WideValues& values, llvm::CallInst& call, llvm::Value* mask);
 
 /// Both take and give i32, and leave out the lanes that are not in `mask`.

@@ -1,6 +1,7 @@
 #include "compiler/cpu/widen.h"
 
 #include "compiler/cpu/wide_division.h"
+#include "compiler/cpu/wide_hook.h"
 #include "compiler/cpu/wide_memory.h"
 #include "compiler/cpu/wide_simd.h"
 #include "compiler/passes/access.h"
@@ -133,6 +134,8 @@ private:
     } else if (primitive == Primitive::ApproximateRsqrt) {
       values_.defineParts(instruction,
                           {estimateRsqrt(builder_, values_.scalarOrVector(instruction.getOperand(0)))});
+    } else if (primitive == Primitive::Hook) {
+      widenHook(values_, cast<CallInst>(instruction), mask);
     } else if (primitive) {
       widenSimdOperation(values_, cast<CallInst>(instruction), mask);
     } else {

@@ -54,7 +54,7 @@ constexpr Description descriptions[] = {
     {Primitive::Unwritten, "unwritten", Result::Byte},
     {Primitive::Access, "access", Result::FirstArgument},
     {Primitive::ThreadgroupMemory, "threadgroup_memory", Result::ThreadgroupPointer},
-    {Primitive::Hook, "hook", Result::Long, Effect::Memory},
+    {Primitive::Hook, "hook", Result::Void, Effect::Memory},
 };
 
 const Description& descriptionOf(Primitive primitive) {

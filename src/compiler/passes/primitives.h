@@ -53,7 +53,7 @@ enum class Primitive {
   Access,
   /// `ptr addrspace(3) ()`: the start of the memory of the ThreadgroupMemory arguments, aligned to 16.
   ThreadgroupMemory,
-  /// `i64 (i32 id, ...)`: calls cpu::Worker::hook with up to 8 integers or pointers.
+  /// `void (i32 id, ...)`: calls cpu::Worker::hook with up to 8 integers or pointers.
   Hook,
 };
 

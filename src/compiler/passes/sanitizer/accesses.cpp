@@ -1,5 +1,5 @@
-// The run-time is slow next to a vector load, so it sees only the loads that it must: those that fail a check
-// made in line, and those of memory that another thread may be writing.
+// The run-time is slow next to a vector load, so it sees only the accesses that it must: those that fail a
+// check made in line, and those that another thread's access may conflict with.
 
 #include "compiler/passes/access.h"
 #include "compiler/passes/lower_accesses.h"
@@ -27,6 +27,23 @@ Memory memoryOf(Instruction& access) {
                                      : Memory::Unshared;
 }
 
+bool isInWritableBuffer(Instruction& access) {
+  return memoryOf(access) == Memory::Device && !access.hasMetadata(LLVMContext::MD_invariant_load);
+}
+
+Kind kindOf(const Instruction& access) {
+  const bool isLoad = isa<LoadInst>(access);
+  return access.isAtomic() ? (isLoad ? Kind::AtomicRead : Kind::AtomicWrite)
+                           : (isLoad ? Kind::Read : Kind::Write);
+}
+
+constexpr Kind accessKinds[] = {Kind::Read, Kind::Write, Kind::AtomicRead, Kind::AtomicWrite};
+
+bool conflict(Kind first, Kind second) {
+  return first == Kind::Write || second == Kind::Write ||
+         (std::min(first, second) == Kind::Read && std::max(first, second) == Kind::AtomicWrite);
+}
+
 bool ordersThreadgroupMemory(const Instruction& instruction) {
   if (primitiveOf(instruction) != Primitive::ThreadgroupBarrier)
     return false;
@@ -50,22 +67,25 @@ SmallVector<Instruction*> accessesInPhase(Instruction& start, const DenseSet<Ins
   return found;
 }
 
-/// The loads of threadgroup memory that no barrier separates from a store to the same object.
-DenseSet<Instruction*> contestedLoads(Function& kernel, ArrayRef<Instruction*> accesses) {
+/// The accesses to threadgroup memory that no barrier separates from a conflicting one to the same object.
+DenseSet<Instruction*> contestedAccesses(Function& kernel, ArrayRef<Instruction*> accesses) {
   DenseSet<Instruction*> candidates, contested;
   candidates.insert_range(make_filter_range(
       accesses, [](Instruction* access) { return memoryOf(*access) == Memory::Threadgroup; }));
   const auto examinePhase = [&](Instruction& start) {
     const SmallVector<Instruction*> phase = accessesInPhase(start, candidates);
-    SmallPtrSet<Value*, 4> written;
-    for (Instruction* access : phase)
-      if (!isa<LoadInst>(access))
-        written.insert(accessOf(*access)->object);
-    const bool writesAnywhere = !all_of(written, IsaPred<Constant>);
-    for (Instruction* access : phase)
-      if (Value* object = accessOf(*access)->object;
-          writesAnywhere || written.contains(object) || (!written.empty() && !isa<Constant>(object)))
-        contested.insert(access);
+    for (const Kind kind : accessKinds) {
+      SmallPtrSet<Value*, 4> rivals;
+      for (Instruction* access : phase)
+        if (conflict(kind, kindOf(*access)))
+          rivals.insert(accessOf(*access)->object);
+      const bool areAnywhere = !all_of(rivals, IsaPred<Constant>);
+      for (Instruction* access : phase)
+        if (Value* object = accessOf(*access)->object;
+            kindOf(*access) == kind &&
+            (areAnywhere || rivals.contains(object) || (!rivals.empty() && !isa<Constant>(object))))
+          contested.insert(access);
+    }
   };
   examinePhase(kernel.getEntryBlock().front());
   for (Instruction& instruction : instructions(kernel))
@@ -74,12 +94,12 @@ DenseSet<Instruction*> contestedLoads(Function& kernel, ArrayRef<Instruction*> a
   return contested;
 }
 
-/// The device memory that a kernel may write.
-class WrittenBuffers {
+/// The device memory in which a kernel may make an access that conflicts with one of some kind.
+class RivalBuffers {
 public:
-  explicit WrittenBuffers(ArrayRef<Instruction*> accesses) {
+  RivalBuffers(Kind kind, ArrayRef<Instruction*> accesses) {
     for (Instruction* instruction : accesses)
-      if (!isa<LoadInst>(instruction) && memoryOf(*instruction) == Memory::Device) {
+      if (isInWritableBuffer(*instruction) && conflict(kind, kindOf(*instruction))) {
         const Access access = *accessOf(*instruction);
         areKnownAtEntry_ &= isa<LoadInst>(access.base);
         ranges_.insert({access.base, access.extent});
@@ -87,9 +107,12 @@ public:
   }
 
   /// A buffer may be bound twice, so this is known only at run time.
-  Value* overlap(Builder& builder, const Access& access) const {
+  Value* overlap(Builder& builder, const Access& access, uint64_t size) const {
     if (!areKnownAtEntry_ || ranges_.contains({access.base, access.extent}))
       return builder.getTrue();
+    // What is proved to fit has no extent, so it stands for itself.
+    Value* ownBase = access.isChecked() ? access.base : builder.CreatePtrAdd(access.base, access.offset);
+    Value* ownExtent = access.isChecked() ? access.extent : builder.getInt64(size);
     const auto startsWithin = [&](Value* pointer, Value* base, Value* extent) {
       Value* start = builder.CreatePtrToInt(base, builder.getInt64Ty());
       return builder.CreateICmpULT(
@@ -97,8 +120,8 @@ public:
     };
     Value* overlaps = builder.getFalse();
     for (const auto& [base, extent] : ranges_) {
-      overlaps = builder.CreateOr(startsWithin(access.base, base, extent), overlaps);
-      overlaps = builder.CreateOr(startsWithin(base, access.base, access.extent), overlaps);
+      overlaps = builder.CreateOr(startsWithin(ownBase, base, extent), overlaps);
+      overlaps = builder.CreateOr(startsWithin(base, ownBase, ownExtent), overlaps);
     }
     return overlaps;
   }
@@ -109,11 +132,9 @@ private:
 };
 
 SanitizerSite siteOf(Instruction& access) {
-  const bool isLoad = isa<LoadInst>(access);
   const uint64_t size = access.getDataLayout().getTypeStoreSize(accessedType(access));
   constexpr uint64_t greatestAlignment = 32;
-  return {.kind = access.isAtomic() ? (isLoad ? Kind::AtomicRead : Kind::AtomicWrite)
-                                    : (isLoad ? Kind::Read : Kind::Write),
+  return {.kind = kindOf(access),
           .memory = memoryOf(access),
           .size = static_cast<uint8_t>(size),
           .alignment = static_cast<uint8_t>(
@@ -136,8 +157,11 @@ Value* failsCheck(Builder& builder, const Access& access, const SanitizerSite& s
 } // namespace
 
 void checkAccesses(Function& kernel, ArrayRef<Instruction*> accesses, Hooks& hooks) {
-  const DenseSet<Instruction*> contested = contestedLoads(kernel, accesses);
-  const WrittenBuffers written(accesses);
+  const DenseSet<Instruction*> contested = contestedAccesses(kernel, accesses);
+  std::map<Kind, RivalBuffers> rivals;
+  for (const Kind kind : accessKinds)
+    rivals.try_emplace(kind, kind, accesses);
+  const bool hasFences = any_of(instructions(kernel), IsaPred<FenceInst>);
   Builder builder(kernel.getContext(), InstSimplifyFolder(kernel.getDataLayout()));
   // Splitting a block moves what follows, so going backwards keeps the time linear.
   for (Instruction* instruction : reverse(accesses)) {
@@ -145,12 +169,11 @@ void checkAccesses(Function& kernel, ArrayRef<Instruction*> accesses, Hooks& hoo
     const SanitizerSite site = siteOf(*instruction);
     builder.SetInsertPoint(access.call);
 
-    Value* mayRace = builder.getInt1(site.memory != Memory::Unshared);
-    if (site.kind == Kind::Read && site.memory == Memory::Threadgroup)
-      mayRace = builder.getInt1(contested.contains(instruction));
-    else if (site.kind == Kind::Read && site.memory == Memory::Device)
-      mayRace = instruction->hasMetadata(LLVMContext::MD_invariant_load) ? builder.getFalse()
-                                                                         : written.overlap(builder, access);
+    // After a fence, an atomic orders other accesses.
+    Value* mayRace =
+        builder.getInt1(contested.contains(instruction) || (hasFences && instruction->isAtomic()));
+    if (isInWritableBuffer(*instruction))
+      mayRace = builder.CreateOr(rivals.at(site.kind).overlap(builder, access, site.size), mayRace);
 
     Value* base = site.memory == Memory::Unshared ? builder.getInt64(0) : access.base;
     SmallVector<Value*> operands{base, access.offset, access.extent, access.object};

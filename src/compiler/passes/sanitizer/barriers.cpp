@@ -81,7 +81,7 @@ void checkJoins(Function& kernel, ArrayRef<Instruction*> barriers, Hooks& hooks,
 
 } // namespace
 
-void checkBarriers(Function& kernel, Hooks& hooks, ScalarOptimizer& optimizer) {
+void checkBarriers(Function& kernel, bool mayDiverge, Hooks& hooks, ScalarOptimizer& optimizer) {
   SmallVector<Instruction*> barriers;
   for (Instruction& instruction : instructions(kernel)) {
     if (isBarrier(instruction))
@@ -91,11 +91,19 @@ void checkBarriers(Function& kernel, Hooks& hooks, ScalarOptimizer& optimizer) {
     else if (primitiveOf(instruction) == Primitive::SimdgroupBarrier)
       hooks.callBefore(instruction, {.kind = Kind::SimdgroupBarrier}, instruction.getOperand(0));
   }
-  checkJoins(kernel, barriers, hooks, optimizer.analyze());
+  if (mayDiverge)
+    checkJoins(kernel, barriers, hooks, optimizer.analyze());
   for (Instruction* barrier : barriers) {
-    hooks.callBefore(*barrier, {.kind = Kind::BarrierArrival, .location = locationOf(*barrier)},
-                     barrier->getOperand(0));
-    hooks.callBefore(*barrier->getNextNode(), {.kind = Kind::BarrierDeparture});
+    const SanitizerSite arrival{.kind = Kind::BarrierArrival, .location = locationOf(*barrier)};
+    Instruction& after = *barrier->getNextNode();
+    if (mayDiverge) {
+      hooks.callBefore(*barrier, arrival, barrier->getOperand(0));
+      hooks.callBefore(after, {.kind = Kind::BarrierDeparture});
+    } else {
+      // The first thread is also the first to go on.
+      hooks.callOnceBefore(after, arrival, barrier->getOperand(0));
+      hooks.callOnceBefore(after, {.kind = Kind::BarrierDeparture});
+    }
   }
 }
 

@@ -40,6 +40,11 @@ void Hooks::callBefore(Instruction& place, const SanitizerSite& site, ArrayRef<V
   emitPrimitive(builder, Primitive::Hook, arguments);
 }
 
+void Hooks::callOnceBefore(Instruction& place, const SanitizerSite& site, ArrayRef<Value*> operands) {
+  IRBuilder<> builder(&place);
+  callBefore(place, site, operands, builder.CreateIsNull(emitPrimitive(builder, Primitive::ThreadIndex)));
+}
+
 uint8_t Hooks::shadowFor(const std::string& description) {
   std::vector<std::string>& known = tables_.undefinedValues;
   if (const auto found = find(known, description); found != known.end())

@@ -20,6 +20,10 @@ public:
   void callBefore(llvm::Instruction& place, const SanitizerSite& site,
                   llvm::ArrayRef<llvm::Value*> operands = {}, llvm::Value* condition = nullptr);
 
+  /// For a place that all threads of a threadgroup reach: the first calls for all. This splits the block.
+  void callOnceBefore(llvm::Instruction& place, const SanitizerSite& site,
+                      llvm::ArrayRef<llvm::Value*> operands = {});
+
   /// The shadow byte of an undefined value that arose as `description` says.
   uint8_t shadowFor(const std::string& description);
 

@@ -22,10 +22,11 @@ void instrument(Specialized& specialized, ScalarOptimizer& optimizer) {
       overflows.push_back(&instruction);
   }
 
+  const bool mayDiverge = barriersMayDiverge(kernel, optimizer);
   Hooks hooks(specialized.sanitizerTables);
   checkUndefinedValues(kernel, specialized.objectNames, hooks);
   checkAccesses(kernel, accesses, hooks);
-  checkBarriers(kernel, hooks, optimizer);
+  checkBarriers(kernel, mayDiverge, hooks, optimizer);
   for (Instruction* overflow : overflows) {
     hooks.callBefore(*overflow,
                      {.kind = SanitizerSite::Kind::TanhOverflow, .location = locationOf(*overflow)}, {},

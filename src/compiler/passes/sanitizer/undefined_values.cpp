@@ -71,6 +71,9 @@ public:
         instruction->replaceAllUsesWith(builder_.getInt8(0));
         instruction->eraseFromParent();
       }
+    for (const auto& [twin, size] : threadgroupTwins_)
+      hooks_.callOnceBefore(*kernel_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(),
+                            {.kind = Kind::ResetShadow}, {twin, builder_.getInt64(size)});
   }
 
 private:
@@ -221,8 +224,7 @@ private:
                                     PoisonValue::get(type), "shadow", nullptr, GlobalValue::NotThreadLocal,
                                     threadgroupSpace);
     twin->setAlignment(Align(16));
-    hooks_.callBefore(*kernel_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(), {.kind = Kind::ResetShadow},
-                      {twin, builder_.getInt64(sizeToReset)});
+    threadgroupTwins_.emplace_back(twin, sizeToReset);
     return twin;
   }
 
@@ -233,6 +235,8 @@ private:
   IRBuilder<>& builder_;
   SmallVector<UseOfValue> uses_;
   DenseMap<Value*, Value*> twins_;
+  /// With the size to reset.
+  SmallVector<std::pair<Value*, uint64_t>> threadgroupTwins_;
   Value* twinOfArguments_ = nullptr;
 };
 

@@ -18,172 +18,181 @@ const char* nameOf(Kind kind) {
                                     : "atomic write";
 }
 
-/// Fresh memory costs more in page faults than the checks themselves, so some is kept for the next launch.
-thread_local std::vector<std::unique_ptr<Stamp[]>> spareStamps;
-constexpr size_t maxSpareStamps = 8192;
+/// Fewer lanes are checked more quickly one by one, and runs with longer steps leave few lanes in a page.
+constexpr unsigned shortestRun = 16;
+constexpr uint64_t longestStep = 64;
+
+/// The lanes of `mask` that have the same value as the first.
+uint32_t agreeing(const LaneValues& values, uint32_t mask) {
+  if (values.isUniform())
+    return mask;
+  const uint64_t first = values[std::countr_zero(mask)];
+  for (unsigned lane = 0; lane < simdWidth; ++lane)
+    mask &= ~(uint32_t{values[lane] != first} << lane);
+  return mask;
+}
 
 } // namespace
 
-void AccessChecker::Recycle::operator()(Stamp* stamps) const {
-  std::unique_ptr<Stamp[]> owner(stamps);
-  if (spareStamps.size() < spareStamps.capacity())
-    spareStamps.push_back(std::move(owner));
-}
-
-Stamp* AccessChecker::needed(Stamps& stamps) {
-  if (stamps) [[likely]]
-    return stamps.get();
-  if (spareStamps.empty()) {
-    spareStamps.reserve(maxSpareStamps);
-    spareStamps.push_back(std::make_unique_for_overwrite<Stamp[]>(cellsPerPage));
-  }
-  stamps.reset(spareStamps.back().release());
-  spareStamps.pop_back();
-  std::memset(stamps.get(), 0, cellsPerPage * sizeof(Stamp));
-  return stamps.get();
-}
-
-/// One SIMD-group at one site.
+/// The lanes of one SIMD-group that reach one object from one site.
 struct AccessChecker::Call {
-  uint32_t thread(unsigned lane) const { return operands[0][lane]; }
+  uint32_t thread(unsigned lane) const { return firstThread + lane; }
   uint64_t offset(unsigned lane) const { return operands[2][lane]; }
-  uint64_t extent(unsigned lane) const { return operands[3][lane]; }
   uint64_t object(unsigned lane) const { return operands[4][lane]; }
-  uint64_t value(unsigned lane) const { return operands[5][lane]; }
-  uint64_t address(unsigned lane) const { return operands[1][lane] + offset(lane); }
 
-  bool isInBounds(unsigned lane) const {
-    return offset(lane) < extent(lane) && size <= extent(lane) - offset(lane);
-  }
+  bool isInBounds(uint64_t offset) const { return offset < extent && size <= extent - offset; }
   /// Only a buffer can start anywhere.
-  bool isAligned(unsigned lane) const {
-    return ((memory == Memory::Device ? address(lane) : offset(lane)) & (alignment - 1)) == 0;
-  }
-
-  bool areConsecutive(size_t first, size_t count) const {
-    uint64_t differences = 0;
-    for (size_t lane = first + 1; lane < first + count; ++lane)
-      differences |= (operands[1][lane] ^ operands[1][first]) | (operands[3][lane] ^ operands[3][first]) |
-                     (operands[2][lane] - operands[2][lane - 1] - size);
-    return differences == 0;
+  bool isAligned(uint64_t offset) const {
+    return ((memory == Memory::Device ? base + offset : offset) & (alignment - 1)) == 0;
   }
 
   /// Whether the lane stores what is there already, or what a lane before it is about to store.
   bool changesNothing(unsigned lane) const {
+    const uint64_t address = base + offset(lane), value = operands[5][lane];
     for (unsigned other = lane; other-- > 0;)
-      if ((mask >> other & 1) && address(other) == address(lane))
-        return value(other) == value(lane);
-    return std::memcmp(reinterpret_cast<const void*>(address(lane)), &operands[5][lane], size) == 0;
+      if ((activeLanes >> other & 1) && operands[1][other] + offset(other) == address)
+        return operands[5][other] == value;
+    return std::memcmp(reinterpret_cast<const void*>(address), &value, size) == 0;
   }
 
   uint32_t site;
-  uint32_t mask;
-  const LaneValues* operands;
+  Kind kind;
   Memory memory;
   uint64_t size;
   uint64_t alignment;
+  /// With those that reach other objects.
+  uint32_t activeLanes;
+  const LaneValues* operands;
+  uint32_t firstThread;
+  uint64_t base;
+  uint64_t extent;
 };
 
 AccessChecker::AccessChecker(const SanitizerTables& tables, const std::vector<std::string>& objectNames,
-                             Ordering& ordering, Findings& findings)
-    : tables_(tables), objectNames_(objectNames), ordering_(ordering), findings_(findings) {
-  for (const SanitizerSite& site : tables.sites)
-    if (site.kind == Kind::Write || site.kind == Kind::AtomicWrite) {
-      unsigned& shift = histories_[static_cast<size_t>(site.memory)].cellShift;
-      shift = std::min<unsigned>(shift, std::countr_zero(std::min(site.size, site.alignment)));
-    }
-}
+                             Ordering& ordering, Findings& findings, std::pmr::memory_resource& arena)
+    : tables_(tables), objectNames_(objectNames), ordering_(ordering), findings_(findings),
+      deviceHistory_(Memory::Device, tables, ordering, arena),
+      threadgroupHistory_(Memory::Threadgroup, tables, ordering, arena) {}
 
 void AccessChecker::check(uint32_t site, uint32_t mask, const LaneValues* operands) {
   const SanitizerSite& description = tables_.sites[site];
-  const Call call{site, mask, operands, description.memory, description.size, description.alignment};
-  switch (description.kind) {
-  case Kind::Read:
-    return checkLanes<Kind::Read>(call, checkRuns(call, false));
-  case Kind::Write:
-    return checkLanes<Kind::Write>(call, checkRuns(call, true));
-  case Kind::AtomicRead:
-    return checkLanes<Kind::AtomicRead>(call, mask);
-  default:
-    return checkLanes<Kind::AtomicWrite>(call, mask);
+  History& history = description.memory == Memory::Device ? deviceHistory_ : threadgroupHistory_;
+  for (uint32_t left = mask; left;) {
+    const unsigned lane = std::countr_zero(left);
+    const Call call{.site = site,
+                    .kind = description.kind,
+                    .memory = description.memory,
+                    .size = description.size,
+                    .alignment = description.alignment,
+                    .activeLanes = mask,
+                    .operands = operands,
+                    .firstThread = static_cast<uint32_t>(operands[0][lane] - lane),
+                    .base = operands[1][lane],
+                    .extent = operands[3][lane]};
+    uint32_t lanes = agreeing(operands[1], agreeing(operands[3], left));
+    left &= ~lanes;
+    if (call.kind == Kind::AtomicRead)
+      checkLanes<Kind::AtomicRead>(call, history, lanes);
+    else if (call.kind == Kind::AtomicWrite)
+      checkLanes<Kind::AtomicWrite>(call, history, lanes);
+    else if (lanes = listRuns(call, history, lanes); lanes && call.kind == Kind::Read)
+      checkLanes<Kind::Read>(call, history, lanes);
+    else if (lanes)
+      checkLanes<Kind::Write>(call, history, lanes);
   }
 }
 
-/// Neighbouring lanes mostly touch neighbouring cells, which nothing concurrent has touched.
-uint32_t AccessChecker::checkRuns(const Call& call, bool writes) {
-  constexpr unsigned shortestRun = 8;
-  uint32_t left = call.mask;
-  if (call.memory == Memory::Unshared ||
-      call.size != uint64_t{1} << histories_[static_cast<size_t>(call.memory)].cellShift)
-    return left;
-  for (unsigned lane = std::countr_zero(left); lane < simdWidth;) {
-    unsigned count = std::countr_one(call.mask >> lane);
-    while (count >= shortestRun && !call.areConsecutive(lane, count))
-      count /= 2;
-    if (count < shortestRun || !checkRun(call, writes, lane, count))
+inline uint32_t AccessChecker::listRuns(const Call& call, History& history, uint32_t mask) {
+  const LaneValues& offsets = call.operands[2];
+  const bool writes = call.kind == Kind::Write;
+  while (mask && call.memory != Memory::Unshared) {
+    const unsigned lane = std::countr_zero(mask);
+    unsigned count = std::countr_one(mask >> lane);
+    const uint64_t offset = offsets[lane], step = count > 1 ? offsets[lane + 1] - offset : call.size;
+    for (unsigned i = 2; offsets.listed && i < count; ++i)
+      if (offsets.listed[lane + i] != offset + i * step)
+        count = i;
+    const bool isAllThatIsLeft = uint64_t{mask} >> (lane + count) == 0;
+    if ((count < shortestRun && !isAllThatIsLeft) || step > longestStep || (writes && step < call.size))
       break;
-    lane += count;
-    left &= ~uint64_t{0} << lane;
+    // Aligned like this, no lane straddles two pages.
+    if (call.alignment < call.size || !call.isAligned(offset) ||
+        ((call.base + offset) | step) & (call.alignment - 1) || !call.isInBounds(offset) ||
+        !call.isInBounds(offset + (count - 1) * step))
+      break;
+    const unsigned listed =
+        history.list(call.base + offset, {.stamp = ordering_.stamp(call.thread(lane), call.site),
+                                          .start = 0,
+                                          .step = static_cast<uint8_t>(step),
+                                          .count = static_cast<uint8_t>(count),
+                                          .size = static_cast<uint8_t>(call.size),
+                                          .writes = writes});
+    if (!listed)
+      break;
+    mask &= ~uint64_t{0} << (lane + listed);
   }
-  return left;
-}
-
-bool AccessChecker::checkRun(const Call& call, bool writes, unsigned lane, unsigned count) {
-  History& history = histories_[static_cast<size_t>(call.memory)];
-  const uint64_t cell = call.address(lane) >> history.cellShift, first = cell % cellsPerPage;
-  if (!call.isInBounds(lane) || !call.isInBounds(lane + count - 1) || !call.isAligned(lane) ||
-      call.alignment > call.size || first + count > cellsPerPage)
-    return false;
-  Page& page = history.pageOf(cell);
-  const uint32_t thread = call.thread(lane);
-  for (const Stamps* stamps :
-       {&page.writes, &page.reads.first, &page.reads.second, &page.atomics.first, &page.atomics.second})
-    if (*stamps && !ordering_.allPrecede({stamps->get() + first, count}, thread, call.memory))
-      return false;
-  const auto bits = std::bit_cast<uint64_t>(
-      Stamp{.thread = thread, .isJoint = false, .site = call.site, .time = ordering_.now()});
-  Stamp* stamps = needed(writes ? page.writes : page.reads.first) + first;
-  for (size_t i = 0; i < count; ++i)
-    stamps[i] = std::bit_cast<Stamp>(bits + i);
-  return true;
+  return mask;
 }
 
 template <Kind AccessKind>
-void AccessChecker::checkLanes(const Call& call, uint32_t mask) {
-  History& history = histories_[static_cast<size_t>(call.memory)];
-  const unsigned shift = history.cellShift;
+void AccessChecker::checkLanes(const Call& original, History& history, uint32_t mask) {
+  constexpr bool isAtomic = AccessKind == Kind::AtomicRead || AccessKind == Kind::AtomicWrite;
+  // Copies, which can stay in registers while stamps are stored.
+  const Call call = original;
+  const LaneValues offsets = call.operands[2];
+  const Ordering::Horizon horizon = ordering_.horizon(call.memory);
+  const unsigned shift = history.cellShift();
+  Stamp stamp = ordering_.stamp(0, call.site);
+  uint64_t page = UINT64_MAX;
+  History::Cells* cells = nullptr;
+
   for (; mask; mask &= mask - 1) {
     const unsigned lane = std::countr_zero(mask);
-    if (!call.isInBounds(lane) || !call.isAligned(lane)) [[unlikely]] {
-      reportBadAddress(call, lane);
+    const uint64_t offset = offsets[lane], address = call.base + offset;
+    if (!call.isInBounds(offset) || !call.isAligned(offset)) [[unlikely]] {
+      reportBadAddress(original, lane);
       continue;
     }
     if (call.memory == Memory::Unshared)
       continue;
-    const uint64_t address = call.address(lane);
-    if constexpr (AccessKind == Kind::AtomicRead || AccessKind == Kind::AtomicWrite)
+    if constexpr (isAtomic)
       ordering_.accessAtomic(address, AccessKind == Kind::AtomicWrite);
-    for (uint64_t cell = address >> shift; cell <= (address + call.size - 1) >> shift; ++cell)
-      checkCell<AccessKind>(call, lane, history.pageOf(cell), cell % cellsPerPage);
+    stamp.thread = call.thread(lane);
+    for (uint64_t number = address >> shift; number <= (address + call.size - 1) >> shift; ++number) {
+      if (number / History::cellsPerPage != page) [[unlikely]] {
+        page = number / History::cellsPerPage;
+        cells = &history.cellsOf(page);
+      }
+      const size_t cell = number % History::cellsPerPage;
+      const auto isPast = [&](const Stamp* stamps) {
+        return !stamps || horizon.precedes(stamps[cell], call.thread(lane));
+      };
+      if (!isAtomic && !cells->atomics.first && isPast(cells->writes) && isPast(cells->reads.first) &&
+          (AccessKind == Kind::Read || isPast(cells->reads.second))) [[likely]]
+        history.needed(AccessKind == Kind::Read ? cells->reads.first : cells->writes)[cell] = stamp;
+      else
+        checkCell<AccessKind>(original, lane, history, *cells, cell);
+    }
   }
 }
 
 template <Kind AccessKind>
-void AccessChecker::checkCell(const Call& call, unsigned lane, Page& page, size_t cell) {
+void AccessChecker::checkCell(const Call& call, unsigned lane, History& history, History::Cells& cells,
+                              size_t cell) {
   const uint32_t thread = call.thread(lane);
-  const auto isConcurrent = [&](const Stamps& stamps) {
+  const auto isConcurrent = [&](const Stamp* stamps) {
     return stamps && !ordering_.precedes(stamps[cell], thread, call.memory);
   };
-  const auto checkAgainst = [&](const Witnesses& witnesses, std::optional<Kind> only = {}) {
-    for (const Stamps* stamps : {&witnesses.first, &witnesses.second})
-      if (isConcurrent(*stamps) && (!only || tables_.sites[(*stamps)[cell].site].kind == only)) [[unlikely]]
-        reportRace(call, lane, (*stamps)[cell]);
+  const auto checkAgainst = [&](const History::Witnesses& witnesses, std::optional<Kind> only = {}) {
+    for (const Stamp* stamps : {witnesses.first, witnesses.second})
+      if (isConcurrent(stamps) && (!only || tables_.sites[stamps[cell].site].kind == only)) [[unlikely]]
+        reportRace(call, lane, stamps[cell]);
   };
 
-  Stamp stamp{.thread = thread, .isJoint = false, .site = call.site, .time = ordering_.now()};
-  if (isConcurrent(page.writes)) [[unlikely]] {
+  Stamp stamp = ordering_.stamp(thread, call.site);
+  if (isConcurrent(cells.writes)) [[unlikely]] {
     // Threads that store one value to one place, such as the result of simd_sum, agree on the outcome.
-    const Stamp write = page.writes[cell];
+    const Stamp write = cells.writes[cell];
     const bool isOwnSimdgroup =
         ordering_.isOfThisThreadgroup(write) && write.simdgroup() == stamp.simdgroup();
     if (AccessKind == Kind::Write ? call.changesNothing(lane) : write.isJoint && isOwnSimdgroup)
@@ -193,44 +202,29 @@ void AccessChecker::checkCell(const Call& call, unsigned lane, Page& page, size_
   }
 
   if constexpr (AccessKind == Kind::Write) {
-    checkAgainst(page.reads);
-    checkAgainst(page.atomics);
-    needed(page.writes)[cell] = stamp;
+    checkAgainst(cells.reads);
+    checkAgainst(cells.atomics);
+    history.needed(cells.writes)[cell] = stamp;
   } else if constexpr (AccessKind == Kind::AtomicWrite) {
-    checkAgainst(page.reads, Kind::Read);
-    remember(page.atomics, cell, stamp, call.memory);
+    checkAgainst(cells.reads, Kind::Read);
+    history.remember(cells.atomics, cell, stamp);
   } else {
     if constexpr (AccessKind == Kind::Read)
-      checkAgainst(page.atomics);
-    remember(page.reads, cell, stamp, call.memory);
+      checkAgainst(cells.atomics);
+    history.remember(cells.reads, cell, stamp);
   }
-}
-
-inline void AccessChecker::remember(Witnesses& witnesses, size_t cell, Stamp stamp, Memory memory) const {
-  Stamp& first = needed(witnesses.first)[cell];
-  if (ordering_.precedes(first, stamp.thread, memory)) {
-    first = stamp;
-    return;
-  }
-  // An access of an earlier threadgroup conflicts with whatever the new one would.
-  if (!ordering_.isOfThisThreadgroup(first))
-    return;
-  Stamp& second = needed(witnesses.second)[cell];
-  if (stamp.simdgroup() != first.simdgroup() || ordering_.precedes(second, stamp.thread, memory))
-    second = stamp;
 }
 
 void AccessChecker::reportBadAddress(const Call& call, unsigned lane) {
-  const bool isInBounds = call.isInBounds(lane);
+  const bool isInBounds = call.isInBounds(call.offset(lane));
   findings_.add(
       isInBounds ? Findings::Kind::Misaligned : Findings::Kind::OutOfBounds, call.site, call.site, [&] {
-        const Kind kind = tables_.sites[call.site].kind;
         return fmt::format(
             "{} {} {} {} at byte offset {}; {}\n    {}", isInBounds ? "misaligned" : "out of bounds",
-            nameOf(kind), kind == Kind::Read || kind == Kind::AtomicRead ? "from" : "to",
+            nameOf(call.kind), call.kind == Kind::Read || call.kind == Kind::AtomicRead ? "from" : "to",
             objectNames_.at(call.object(lane)), static_cast<int64_t>(call.offset(lane)),
             isInBounds ? fmt::format("its type needs an address that is a multiple of {}", call.alignment)
-                       : fmt::format("it has {} bytes", call.extent(lane)),
+                       : fmt::format("it has {} bytes", call.extent),
             findings_.placeOf(call.site, {ordering_.threadgroup(), call.thread(lane)}));
       });
 }

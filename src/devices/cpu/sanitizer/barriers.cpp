@@ -43,6 +43,8 @@ void BarrierChecker::depart(uint32_t simdgroup) {
 void BarrierChecker::join(uint32_t site, uint32_t mask, const LaneValues* operands) {
   uint64_t key = 0;
   const Visit* first = nullptr;
+  if (operands[2].isUniform() && operands[3].isUniform())
+    mask &= -mask;
   for (; mask; mask &= mask - 1) {
     const unsigned lane = std::countr_zero(mask);
     const Visit visit{static_cast<uint32_t>(operands[0][lane]), operands[3][lane]};

@@ -5,19 +5,16 @@
 
 #include <array>
 #include <bit>
-#include <span>
 
 namespace ingot::cpu {
 
 /// Who made an access, where and when. All zero for none.
 struct Stamp {
-  static constexpr unsigned timeShift = 11 + sanitizerSiteBits;
-
   uint64_t thread : 10;
   /// Several lanes of the thread's SIMD-group stored the same value.
   uint64_t isJoint : 1;
   uint64_t site : sanitizerSiteBits;
-  uint64_t time : 64 - timeShift;
+  uint64_t time : 53 - sanitizerSiteBits;
 
   uint32_t simdgroup() const { return thread / simdWidth; }
 };
@@ -29,6 +26,9 @@ public:
   using Memory = SanitizerSite::Memory;
 
   uint64_t now() const { return now_; }
+  Stamp stamp(uint32_t thread, uint32_t site) const {
+    return {.thread = thread, .isJoint = false, .site = site, .time = now_};
+  }
   uint64_t threadgroup() const { return threadgroups_.size() - 1; }
   ThreadId threadOf(Stamp stamp) const {
     return {threadgroupAt(stamp.time), static_cast<uint32_t>(stamp.thread)};
@@ -46,30 +46,32 @@ public:
 
   /// Whether `earlier` happens before what `thread` does now.
   bool precedes(Stamp earlier, uint32_t thread, Memory memory) const {
-    const Barriers& barriers = barriers_[static_cast<size_t>(memory)];
-    if (earlier.time < barriers.threadgroup)
-      return earlier.time == 0 || memory != Memory::Device || isOfThisThreadgroup(earlier) ||
-             isAcquired(earlier);
-    if (earlier.simdgroup() == thread / simdWidth &&
-        (earlier.thread == thread || earlier.time < barriers.simdgroups[thread / simdWidth]))
-      return true;
-    return isAcquired(earlier);
+    return horizon(memory).precedes(earlier, thread) || precedesAll(earlier, thread / simdWidth, memory) ||
+           isAcquired(earlier);
   }
 
-  /// Whether each of `earlier` is plainly before what `firstThread` and those after it do now. It may miss
-  /// the rarer ways, and has no branch, so that it can be vectorised.
-  bool allPrecede(std::span<const Stamp> earlier, uint32_t firstThread, Memory memory) const {
-    const uint64_t start = memory == Memory::Device ? threadgroupStart_ : 0;
-    const uint64_t barrier = barriers_[static_cast<size_t>(memory)].threadgroup;
-    // The top bit of a difference says whether it is negative.
-    uint64_t concurrent = 0;
-    for (size_t i = 0; i < earlier.size(); ++i) {
-      const auto bits = std::bit_cast<uint64_t>(earlier[i]);
-      const uint64_t time = bits >> Stamp::timeShift;
-      const uint64_t otherThread = 0 - ((bits ^ (firstThread + i)) % maxThreadsPerThreadgroup);
-      concurrent |= ((0 - time) & (time - start)) | (~(time - barrier) & otherThread);
+  /// Whether a barrier stands between `earlier` and what any lane of `simdgroup` does now.
+  bool precedesAll(Stamp earlier, uint32_t simdgroup, Memory memory) const {
+    const Barriers& barriers = barriers_[static_cast<size_t>(memory)];
+    if (earlier.time < barriers.threadgroup)
+      return memory != Memory::Device || isOfThisThreadgroup(earlier);
+    return earlier.simdgroup() == simdgroup && earlier.time < barriers.simdgroups[simdgroup];
+  }
+
+  /// The commonest ways for one access to precede another, in little enough state to carry through a loop.
+  struct Horizon {
+    /// Accesses before this are by other threadgroups, to the same memory.
+    uint64_t start;
+    uint64_t barrier;
+
+    bool precedes(Stamp earlier, uint32_t thread) const {
+      return earlier.time < start ? earlier.time == 0 : (earlier.time < barrier) | (earlier.thread == thread);
     }
-    return concurrent >> 63 == 0;
+  };
+
+  Horizon horizon(Memory memory) const {
+    return {memory == Memory::Device ? threadgroupStart_ : 0,
+            barriers_[static_cast<size_t>(memory)].threadgroup};
   }
 
   /// Whether a barrier would have ordered the two if it had named their memory.

@@ -13,13 +13,33 @@ namespace {
 
 using Kind = SanitizerSite::Kind;
 
+/// Where the records of a launch start. Fresh memory costs more in page faults than the checks themselves, so
+/// this much is handed on to the next launch.
+class KeptMemory {
+public:
+  static constexpr size_t size = 64 << 20;
+
+  KeptMemory() : data_(spare_.exchange(nullptr)) {
+    if (!data_)
+      data_ = new std::byte[size];
+  }
+  KeptMemory(const KeptMemory&) = delete;
+  ~KeptMemory() { delete[] spare_.exchange(data_); }
+
+  std::byte* data() const { return data_; }
+
+private:
+  static inline std::atomic<std::byte*> spare_ = nullptr;
+  std::byte* data_;
+};
+
 class Sanitizer : Worker {
 public:
   Sanitizer(const Executable& executable, const LaunchHeader& header, std::byte* scratch,
             const std::atomic<uint32_t>& interrupted)
       : Worker{.scratch = scratch, .interrupted = &interrupted, .hook = serve}, executable_(executable),
         header_(header), tables_(executable.sanitizerTables), findings_(header, tables_),
-        accesses_(tables_, executable.objectNames, ordering_, findings_),
+        accesses_(tables_, executable.objectNames, ordering_, findings_, arena_),
         barriers_(tables_, ordering_, findings_) {}
 
   void run() {
@@ -39,7 +59,7 @@ public:
 
 private:
   /// No exception may pass through the kernel.
-  static void serve(Worker* worker, uint32_t site, uint32_t mask, LaneValues* operands) noexcept {
+  static void serve(Worker* worker, uint32_t site, uint32_t mask, const LaneValues* operands) noexcept {
     auto& sanitizer = static_cast<Sanitizer&>(*worker);
     try {
       if (mask && !sanitizer.lacksMemory_)
@@ -69,9 +89,8 @@ private:
     case Kind::Join:
       return barriers_.join(site, mask, operands);
     case Kind::ResetShadow:
-      if (thread.index == 0)
-        std::memset(reinterpret_cast<void*>(operand(1)), neverWritten,
-                    operand(2) == UINT64_MAX ? header_.dynamicThreadgroupMemory : operand(2));
+      std::memset(reinterpret_cast<void*>(operand(1)), neverWritten,
+                  operand(2) == UINT64_MAX ? header_.dynamicThreadgroupMemory : operand(2));
       return;
     case Kind::UndefinedInBranch:
       return reportUndefined("used in a branch", site, thread, operand(1));
@@ -102,6 +121,8 @@ private:
   const SanitizerTables& tables_;
   Findings findings_;
   Ordering ordering_;
+  KeptMemory keptMemory_;
+  std::pmr::monotonic_buffer_resource arena_{keptMemory_.data(), KeptMemory::size};
   AccessChecker accesses_;
   BarrierChecker barriers_;
   bool lacksMemory_ = false;
