@@ -106,6 +106,17 @@ TEST_P(Launch, CopiesStructsAndArraysAtTheCall) {
   EXPECT_THAT(read<float>(out), ElementsAre(3, 5, 7, 1));
 }
 
+TEST_P(Launch, CopiesAnyByteAsABool) {
+  const Kernel copy = kernel(R"(
+    bool same(bool value) { return value; }
+    kernel void copy(device bool* out, device const bool* in, uint i [[thread_position_in_grid]]) {
+      out[i] = same(in[i]);
+    })");
+  const Buffer out = zeros<uint8_t>(4);
+  stream.launch(copy, 4, out, buffer<uint8_t>({0, 1, 2, 255}));
+  EXPECT_THAT(read<uint8_t>(out), ElementsAre(0, 1, 2, 255));
+}
+
 TEST_P(Launch, BindsByPositionOrByIndex) {
   const Kernel copy = kernel(R"(
     kernel void copy(device int* out [[buffer(2)]], constant int& value [[buffer(0)]],

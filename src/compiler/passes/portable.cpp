@@ -156,6 +156,7 @@ PortableKernel makePortable(PortableKernel emitted, const CompileOptions& option
     {
       ScalarOptimizer optimizer(*module);
       flatten(kernel, options.sanitize, optimizer);
+      copyBoolsAsBytes(kernel);
       optimize(kernel, options.sanitize, optimizer);
     }
     eraseAllButKernel(*module, kernel);

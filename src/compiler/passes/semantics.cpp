@@ -147,6 +147,21 @@ void applyMetalSemantics(Function& function) {
   defineUndefined(function);
 }
 
+void copyBoolsAsBytes(Function& function) {
+  using namespace PatternMatch;
+  for (Instruction& instruction : instructions(function)) {
+    auto* store = dyn_cast<StoreInst>(&instruction);
+    if (!store || !store->getValueOperand()->getType()->isIntegerTy(8))
+      continue;
+    Value* byte = store->getValueOperand();
+    for (Value* inner = nullptr;
+         match(byte, m_ZExt(m_Trunc(m_Value(inner)))) && inner->getType() == byte->getType();)
+      byte = inner;
+    if (isa<LoadInst>(byte))
+      store->setOperand(0, byte);
+  }
+}
+
 void defineUndefined(Function& function) {
   for (BasicBlock& block : function) {
     for (Instruction& instruction : block)
