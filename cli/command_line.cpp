@@ -26,7 +26,7 @@ void addCompileOptions(CLI::App& command, CompileSettings& settings) {
           "The version of MSL (3.2)")
       ->check(CLI::Range(1.0, 9.9).description(""))
       ->type_name("VERSION");
-  command.add_flag("--fast-math", options.fastMath, "Assume that there is no NaN or infinity");
+  command.add_flag("--fast-math", options.fastMath, "Reorder arithmetic, and use the fast maths functions");
   command.add_flag("!--no-bounds-checks", options.boundsChecks, "Leave out the bounds checks");
   command.add_flag("--sanitize", options.sanitize, "Report races and other faults (on the CPU)");
   command.add_flag("-g,--debug-info", options.debugInfo, "Keep source lines, for a debugger");

@@ -22,7 +22,7 @@ Checks .metal source and links it, with files made by -c, into a library file. "
   -E [-P] [-C]             Only preprocess [without line markers] [with comments]
   -I FOLDER, -D NAME[=VALUE], -U NAME
   -std=metal3.2            The version of MSL
-  -ffast-math              Assume that there is no NaN or infinity
+  -ffast-math              Reorder arithmetic, and use the fast maths functions
   -fmetal-enable-logging   Print what kernels pass to os_log
   -g, -gline-tables-only   Keep source lines, for a debugger
   -w, -Werror              Hide warnings, or fail on them

@@ -69,8 +69,9 @@ struct alignas(sizeof(T) * (Packed   ? 1
   constexpr vec(T x, T y, T z) __INGOT_IF_SIZE(N >= 3) : __base{x, y, z} {}
   constexpr vec(T x, T y, T z, T w) __INGOT_IF_SIZE(N == 4) : __base{x, y, z, w} {}
 
+  // Shipped kernels make four components of these three, too.
   template <bool P>
-  constexpr vec(vec<T, 2, P> a, T z) __INGOT_IF_SIZE(N == 3) : __base{a.x, a.y, z} {}
+  constexpr vec(vec<T, 2, P> a, T z) __INGOT_IF_SIZE(N >= 3) : __base{a.x, a.y, z} {}
   template <bool P>
   constexpr vec(T x, vec<T, 2, P> b) __INGOT_IF_SIZE(N == 3) : __base{x, b.x, b.y} {}
   template <bool P>

@@ -65,7 +65,7 @@ def compile_shader(source: str, **options: Unpack[Options]) -> Library:
     Keywords:
         defines: macros, by name.
         include_dirs: where `#include` looks.
-        fast_math: let the compiler assume that there is no NaN or infinity. Off by default.
+        fast_math: reorder arithmetic, and use the fast maths functions. Off by default.
         bounds_checks: keep every access inside its array. On by default.
         sanitize: report races, uninitialised reads and other faults, on the CPU. Off by default.
         logging: print what kernels give to `os_log` on standard error. Off by default.

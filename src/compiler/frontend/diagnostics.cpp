@@ -5,6 +5,7 @@
 
 #include <clang/Basic/SourceManager.h>
 #include <llvm/Support/JSON.h>
+#include <llvm/Support/Regex.h>
 
 #include <fmt/format.h>
 
@@ -18,6 +19,24 @@ constexpr size_t longestExcerpt = 240;
 
 std::string validText(llvm::StringRef text) {
   return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
+}
+
+// `'float4' (aka '__ingot::vec<float, 4, false>')` becomes `'float4'`.
+std::string nameVectors(std::string message) {
+  static const llvm::Regex vector(
+      "(__ingot::)?vec<(unsigned )?(bool|u?char|u?short|u?int|u?long|half|bfloat|float), "
+      "([234])(, false|, (true))?>");
+  static const llvm::Regex repeated("('[^']+') \\(aka \\1\\)");
+  const auto replace = [&](llvm::StringRef part, const std::string& text) {
+    message.replace(part.data() - message.data(), part.size(), text);
+  };
+  llvm::SmallVector<llvm::StringRef> parts;
+  while (vector.match(message, &parts))
+    replace(parts[0], fmt::format("{}{}{}{}", parts[6].empty() ? "" : "packed_", parts[2].empty() ? "" : "u",
+                                  parts[3].str(), parts[4].str()));
+  while (repeated.match(message, &parts))
+    replace(parts[0], parts[1].str());
+  return message;
 }
 
 std::string inMetalsWords(std::string message) {
@@ -37,7 +56,7 @@ std::string inMetalsWords(std::string message) {
   for (const auto& [clangs, metals] : spellings)
     for (size_t at = 0; (at = message.find(clangs, at)) != std::string::npos; at += metals.size())
       message.replace(at, clangs.size(), metals);
-  return validText(message);
+  return validText(nameVectors(std::move(message)));
 }
 
 std::string describe(const Diagnostic& diagnostic) {

@@ -17,6 +17,11 @@ std::string firstPlace(const CompileError& error) {
   return first.file + ":" + std::to_string(first.line) + ":" + std::to_string(first.column);
 }
 
+TEST(Diagnostics, NameVectorsAsMetalDoes) {
+  EXPECT_THAT(errorOf("kernel void k(device packed_uint3* p) { float2 v = *p; }"),
+              AllOf(HasSubstr("from 'device packed_uint3' to 'float2'"), Not(HasSubstr("aka"))));
+}
+
 TEST(Diagnostics, ShowTheUsersLineWithACaret) {
   EXPECT_STREQ(failure({"a.metal", "\nkernel void k(device float* p) { *p = 1.0 + oops; }"}).what(),
                "a.metal:2:45: error: use of undeclared identifier 'oops'\n"

@@ -152,6 +152,15 @@ TEST(ArrayReferences, TakeArraysOfAnySize) {
       stores(25));
 }
 
+TEST(Vectors, OfFourMayBeMadeOfAPairAndAScalar) {
+  EXPECT_THAT(result("int4 v = int4(int2(1, 2), 3); *out = v.y * 100 + v.z * 10 + v.w;"), stores(230));
+}
+
+TEST(Platform, IsAMac) {
+  EXPECT_THAT(result("*out = TARGET_OS_OSX * 10 + TARGET_OS_SIMULATOR;", "#include <TargetConditionals.h>"),
+              stores(10));
+}
+
 TEST(Assertions, AreAccepted) {
   EXPECT_THAT(result("assert(*out > 0); *out = 1;"), stores(1));
 }

@@ -86,8 +86,11 @@ struct Survey {
     const auto* function = dyn_cast<FunctionDecl>(reference.getDecl());
     if (function && !function->isDefined() && !function->isTrivial() && !function->getBuiltinID() &&
         !isInLibrary(*function))
-      reportError(context.getDiagnostics(), reference.getLocation(),
-                  fmt::format("'{}' is used but never defined", function->getNameAsString()));
+      reportError(
+          context.getDiagnostics(), reference.getLocation(),
+          fmt::format(
+              "'{}' is used but never defined; files are not linked, so include the one that defines it",
+              function->getNameAsString()));
   }
 };
 
