@@ -21,6 +21,23 @@ TEST(SanitizedBounds, EachFaultyLineIsReportedOnce) {
                    "store to argument 'out'", "source.metal:3"));
 }
 
+TEST(SanitizedBounds, AnArrayPassedByValueEndsAtItsLastElement) {
+  const Device device("cpu");
+  const Library library(device,
+                        withPrelude("kernel void k(device int* out, constant int* values,"
+                                    "uint i [[thread_position_in_grid]]) { out[i] = values[i]; }"),
+                        {.sanitize = true});
+  const Buffer out = Buffer::copyOf(device, std::vector<int>(4));
+  const Stream stream(device);
+  const auto reading = [&](unsigned count) {
+    stream.launch(library.kernel("k"), Grid::threads(count, count), out, std::array{1, 2, 3});
+    stream.wait();
+  };
+  EXPECT_NO_THROW(reading(3));
+  EXPECT_THAT([&] { reading(4); },
+              testing::ThrowsMessage<KernelError>(says("load from argument 'values'", "it has 12 bytes")));
+}
+
 TEST(SanitizedBounds, VariablesThatShareANameBothKeepIt) {
   EXPECT_THAT(findings("{ threadgroup int t[64]; t[i] = 1; } { threadgroup int t[64]; t[i + 1] = 1; }"),
               says("threadgroup variable 't'"));
@@ -102,6 +119,16 @@ TEST(Uninitialised, ValuesThatAreOnlyCopiedOrDiscardedAreNoFault) {
     out[i] = (i < 8 ? copy : 0) + (as_type<uint>(bytes) >> 8 & 0xff) + (copy > 0 && i < 8);
     if (i == 0) { *(device Padded*)(out + 100) = padded; *(device int3*)(out + 104) = vector; })"),
             "");
+}
+
+TEST(Uninitialised, BitFieldsAreWrittenOneAtATime) {
+  const auto after = [](const std::string& stores) {
+    return findings("struct Fields { int a : 3; uint b : 7; int c : 22; } pair[2], one;"
+                    "thread Fields& f = pair[i & 1]; one.a = 0; one.b = i; one.c = -1;" +
+                    stores + "out[i] = f.a + f.b + f.c + one.a + one.b + one.c;");
+  };
+  EXPECT_EQ(after("f.a = in[i]; f.b = i; f.c = 0;"), "");
+  EXPECT_THAT(after("f.a = in[i]; f.b = i;"), says("uninitialised value of private variable 'pair'"));
 }
 
 TEST(Uninitialised, ARowOfAMatrixSpoilsOnlyThatRowOfTheProduct) {

@@ -8,6 +8,7 @@
 #include "devices/cpu/sequence.h"
 #include "devices/cpu/thread_pool.h"
 #include "devices/portable/launch.h"
+#include "devices/portable/pipeline.h"
 #include "runtime/pollable.h"
 
 #include <thread>
@@ -86,10 +87,22 @@ void runTasks(const BlockedProduct& product, const std::atomic<uint32_t>& interr
     throw OutOfMemoryError("matmul: out of memory for a thread's working space");
 }
 
+/// Values are padded so that arrays of many lengths share their code, which would hide a load past the end.
+std::vector<runtime::BoundArgument> withoutPadding(std::span<const runtime::BoundArgument> arguments) {
+  std::vector<runtime::BoundArgument> result(arguments.begin(), arguments.end());
+  for (runtime::BoundArgument& argument : result)
+    if (argument.inlineSize)
+      argument.inlineSize = std::max(argument.byteCount, 1U);
+  return result;
+}
+
 class Queue final : public runtime::Queue, public runtime::Pollable {
 public:
   void launch(const runtime::Launch& requested) override {
     runtime::Launch launch = requested;
+    std::vector<runtime::BoundArgument> unpadded;
+    if (portable::Pipeline::of(launch).options().sanitize) [[unlikely]]
+      launch.arguments = unpadded = withoutPadding(launch.arguments);
     const Plan plan = cpu::plan(launch);
     const std::atomic<uint32_t>& interrupted = *sequence_->interrupted;
     const auto runFromStack = [&] {

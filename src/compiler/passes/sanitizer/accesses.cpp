@@ -133,7 +133,8 @@ private:
 
 SanitizerSite siteOf(Instruction& access) {
   const uint64_t size = access.getDataLayout().getTypeStoreSize(accessedType(access));
-  constexpr uint64_t greatestAlignment = 32;
+  // Host arrays promise no more, whereas on a Mac every buffer starts at a page.
+  constexpr uint64_t greatestAlignment = 16;
   return {.kind = kindOf(access),
           .memory = memoryOf(access),
           .size = static_cast<uint8_t>(size),

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/IR/Operator.h>
 
 using namespace llvm;
 
@@ -16,6 +17,13 @@ namespace {
 bool isDefined(const Value* byte) {
   const auto* constant = dyn_cast<Constant>(byte);
   return constant && constant->isNullValue();
+}
+
+/// Whether this is the `word & ~field` of `word & ~field | value`, which is how a bit-field is written.
+bool makesRoomForField(const Instruction& instruction, const APInt& kept) {
+  return instruction.getOpcode() == Instruction::And && (~kept).isShiftedMask() &&
+         all_of(instruction.users(),
+                [](const User* user) { return Operator::getOpcode(user) == Instruction::Or; });
 }
 
 } // namespace
@@ -52,8 +60,7 @@ Shadow ShadowValues::derive(Instruction& instruction) {
   }
   if (instruction.isBitwiseLogicOp())
     return deriveBitwise(instruction);
-  if (const auto* bits =
-          instruction.isLogicalShift() ? dyn_cast<ConstantInt>(instruction.getOperand(1)) : nullptr)
+  if (const auto* bits = instruction.isShift() ? dyn_cast<ConstantInt>(instruction.getOperand(1)) : nullptr)
     return deriveShift(instruction, bits->getZExtValue());
   if (auto* select = dyn_cast<SelectInst>(&instruction))
     return deriveSelect(*select);
@@ -82,8 +89,10 @@ Shadow ShadowValues::deriveBitwise(Instruction& instruction) {
   for (Value* operand : decisive ? operands : ArrayRef<Value*>()) {
     if (const auto* mask = dyn_cast<ConstantInt>(operand)) {
       const APInt open = (mask->getValue() ^ decisive->getUniqueInteger()).zext(8 * result.size());
+      // A shadow cannot tell the bits of a byte apart, so a field defines each byte that it touches.
+      const bool isField = makesRoomForField(instruction, mask->getValue());
       for (size_t i = 0; i < result.size(); ++i)
-        if (open.extractBitsAsZExtValue(8, 8 * i) == 0)
+        if (const uint64_t bits = open.extractBitsAsZExtValue(8, 8 * i); isField ? bits != 0xff : bits == 0)
           result[i] = builder.getInt8(0);
       continue;
     }
@@ -98,9 +107,11 @@ Shadow ShadowValues::deriveBitwise(Instruction& instruction) {
 
 Shadow ShadowValues::deriveShift(Instruction& instruction, unsigned bits) {
   const Shadow source = of(instruction.getOperand(0));
-  const auto sourceOf = [&](size_t byte, size_t distance) {
+  const auto sourceOf = [&](size_t byte, size_t distance) -> Value* {
     const size_t index = instruction.getOpcode() == Instruction::Shl ? byte - distance : byte + distance;
-    return index < source.size() ? source[index] : builder.getInt8(0);
+    if (index < source.size())
+      return source[index];
+    return instruction.isArithmeticShift() ? source.back() : builder.getInt8(0);
   };
   Shadow result;
   for (size_t i = 0; i < source.size(); ++i)

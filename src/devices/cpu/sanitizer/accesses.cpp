@@ -120,12 +120,11 @@ inline uint32_t AccessChecker::listRuns(const Call& call, History& history, uint
         ((call.base + offset) | step) & (call.alignment - 1) || !call.isInBounds(offset) ||
         !call.isInBounds(offset + (count - 1) * step))
       break;
-    const unsigned listed =
-        history.list(call.base + offset, {.stamp = ordering_.stamp(call.thread(lane), call.site),
-                                          .start = 0,
-                                          .step = static_cast<uint8_t>(step),
-                                          .count = static_cast<uint8_t>(count),
-                                          .size = static_cast<uint8_t>(call.size),
+    const unsigned listed = history.list({.stamp = ordering_.stamp(call.thread(lane), call.site),
+                                          .address = call.base + offset,
+                                          .step = unsigned(step),
+                                          .count = count,
+                                          .size = unsigned(call.size),
                                           .writes = writes});
     if (!listed)
       break;

@@ -44,38 +44,51 @@ Stamp* History::blankStamps() {
   return makeArray<Stamp>(allocator_, cellsPerPage);
 }
 
-unsigned History::list(uint64_t address, Run run) {
-  Page& page = pageAt((address >> cellShift_) / cellsPerPage);
+unsigned History::list(const Run& run) {
+  Page& page = pageAt((run.address >> cellShift_) / cellsPerPage);
   if (!listsRuns_ || page.hasStamps || page.runCount == maxRuns)
     return 0;
-  const int pageSize = cellsPerPage << cellShift_;
-  run.start = address & (pageSize - 1);
-  if (run.end() > pageSize)
-    run.count = (pageSize - run.start - 1) / run.step + 1;
-  if (run.start < page.end &&
-      std::any_of(
-          page.runs, page.runs + page.runCount, [&](const Run& earlier) { return mayRace(earlier, run); }))
-    return 0;
+  const unsigned pageSize = cellsPerPage << cellShift_, start = run.address & (pageSize - 1);
+  unsigned count = run.count;
+  if (start + (count - 1) * run.step >= pageSize)
+    count = (pageSize - start - 1) / run.step + 1;
+  const unsigned end = start + (count - 1) * run.step + run.size;
+  if (start < page.end)
+    for (const ListedRun& earlier : std::span(page.runs, page.runCount))
+      if (earlier.start < end && start < earlier.end && mayRace(earlier, run, int(start) - earlier.start))
+        return 0;
 
-  if (page.runCount == page.runCapacity) {
-    page.runCapacity = page.runs ? maxRuns : fewRuns;
-    Run* runs = allocator_.allocate_object<Run>(page.runCapacity);
-    std::copy_n(page.runs, page.runCount, runs);
-    page.runs = runs;
-  }
-  page.runs[page.runCount++] = run;
-  page.end = std::max<int>(page.end, run.end());
-  return run.count;
+  if (page.runCount == page.runCapacity) [[unlikely]]
+    makeRoom(page);
+  page.runs[page.runCount++] = {.stamp = run.stamp,
+                                .start = uint16_t(start),
+                                .end = uint16_t(end),
+                                .step = uint8_t(run.step),
+                                .count = uint8_t(count),
+                                .size = uint8_t(run.size),
+                                .writes = run.writes};
+  page.end = std::max<unsigned>(page.end, end);
+  return count;
 }
 
-inline bool History::mayRace(const Run& earlier, const Run& later) const {
-  if (earlier.start >= later.end() || later.start >= earlier.end() || !(earlier.writes || later.writes))
+void History::makeRoom(Page& page) {
+  page.runCapacity = page.runs ? maxRuns : fewRuns;
+  auto* runs = allocator_.allocate_object<ListedRun>(page.runCapacity);
+  std::copy_n(page.runs, page.runCount, runs);
+  page.runs = runs;
+}
+
+/// The two overlap, and `later` starts `distance` bytes after `earlier`.
+inline bool History::mayRace(const ListedRun& earlier, const Run& later, int distance) const {
+  if (!earlier.writes && !later.writes)
     return false;
-  const int step = later.step;
-  if (step == earlier.step && std::has_single_bit(later.step) && std::max(earlier.size, later.size) <= step) {
-    const int distance = later.start - earlier.start, gap = distance & (step - 1);
+  const unsigned step = later.step;
+  if (step == earlier.step && step != 0 && (step & (step - 1)) == 0 && earlier.size <= step &&
+      later.size <= step) {
+    const unsigned gap = distance & (step - 1);
     const bool interleave = gap >= earlier.size && gap + later.size <= step;
-    const bool lanesMeetThemselves = distance == (int(later.stamp.thread) - int(earlier.stamp.thread)) * step;
+    const bool lanesMeetThemselves =
+        distance == (int(later.stamp.thread) - int(earlier.stamp.thread)) * int(step);
     if (interleave || (lanesMeetThemselves && ordering_.isOfThisThreadgroup(earlier.stamp)))
       return false;
   }
@@ -86,7 +99,7 @@ void History::spellOut(Page& page) {
   if (!page.cells)
     page.cells = allocator_.new_object<Cells>();
   page.hasStamps = true;
-  for (const Run& run : std::span(page.runs, page.runCount)) {
+  for (const ListedRun& run : std::span(page.runs, page.runCount)) {
     Stamp stamp = run.stamp;
     for (int lane = 0, start = run.start; lane < run.count; ++lane, ++stamp.thread, start += run.step)
       for (int cell = start >> cellShift_; cell <= (start + run.size - 1) >> cellShift_; ++cell)

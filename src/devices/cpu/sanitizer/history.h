@@ -7,18 +7,15 @@
 
 namespace ingot::cpu {
 
-/// Plain loads or stores by successive lanes, a fixed number of bytes apart.
+/// Plain loads or stores by successive lanes, `step` bytes apart.
 struct Run {
   /// Of the first lane.
   Stamp stamp;
-  /// In bytes from the start of the page.
-  uint16_t start;
-  uint8_t step;
-  uint8_t count;
-  uint8_t size;
+  uint64_t address;
+  unsigned step;
+  unsigned count;
+  unsigned size;
   bool writes;
-
-  int end() const { return start + (count - 1) * step + size; }
 };
 
 /// What has happened to one kind of memory, in cells as large as the kernel's smallest store to it.
@@ -51,9 +48,9 @@ public:
 
   unsigned cellShift() const { return cellShift_; }
 
-  /// Lists the part of `run` that lies in the page of `address`, where it starts, unless it may be part of a
+  /// Lists the part of `run` that lies in its first page, unless it may be part of a
   /// race. Returns the number of lanes listed.
-  unsigned list(uint64_t address, Run run);
+  unsigned list(const Run& run);
 
   Cells& cellsOf(uint64_t pageNumber) {
     Page& page = pageAt(pageNumber);
@@ -68,8 +65,19 @@ public:
 private:
   static constexpr uint64_t pagesPerRegion = 64;
 
+  struct ListedRun {
+    Stamp stamp;
+    /// In bytes from the start of the page.
+    uint16_t start;
+    uint16_t end;
+    uint8_t step;
+    uint8_t count;
+    uint8_t size;
+    bool writes;
+  };
+
   struct Page {
-    Run* runs = nullptr;
+    ListedRun* runs = nullptr;
     Cells* cells = nullptr;
     uint64_t lastUse = 0;
     /// The greatest end of any run.
@@ -97,7 +105,8 @@ private:
   }
 
   Region regionAt(uint64_t number);
-  bool mayRace(const Run& earlier, const Run& later) const;
+  bool mayRace(const ListedRun& earlier, const Run& later, int distance) const;
+  void makeRoom(Page& page);
   void spellOut(Page& page);
   Stamp* blankStamps();
 
