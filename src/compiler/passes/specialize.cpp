@@ -63,8 +63,8 @@ void optimize(Function& kernel, const Tuning& tuning, ScalarOptimizer& optimizer
 }
 
 /// Without any pass that merges or moves accesses.
-void optimizeForSanitizer(Function& kernel, ScalarOptimizer& optimizer) {
-  promoteArrays(kernel, 0, "dce", optimizer);
+void optimizeForSanitizer(Function& kernel, const Tuning& tuning, ScalarOptimizer& optimizer) {
+  promoteArrays(kernel, tuning.unrollBudget, "dce", optimizer);
   optimizer.run(kernel, "simplifycfg");
 }
 
@@ -87,7 +87,7 @@ Specialized specialize(LLVMContext& context, const PortableKernel& kernel, const
   promoteVariables(*result.kernel, optimizer);
   optimizer.run(*result.kernel, "simplifycfg");
   if (options.sanitize)
-    optimizeForSanitizer(*result.kernel, optimizer);
+    optimizeForSanitizer(*result.kernel, tuning, optimizer);
   else
     optimize(*result.kernel, tuning, optimizer);
   unpinLockStep(*result.module);

@@ -155,6 +155,25 @@ Value* failsCheck(Builder& builder, const Access& access, const SanitizerSite& s
   return builder.CreateOr(builder.CreateICmpUGE(access.offset, limit), fails);
 }
 
+/// For each access, the instruction that its check comes before. The checks of loads wait for the next side
+/// effect, so that the vectoriser can still join neighbouring loads.
+SmallVector<std::pair<Instruction*, Instruction*>> placeChecks(Function& kernel,
+                                                               ArrayRef<Instruction*> accesses) {
+  const DenseSet<Instruction*> checked(from_range, accesses);
+  SmallVector<std::pair<Instruction*, Instruction*>> checks;
+  SmallVector<Instruction*> waiting;
+  for (Instruction& instruction : instructions(kernel)) {
+    if (checked.contains(&instruction))
+      waiting.push_back(&instruction);
+    if (!instruction.isTerminator() && !instruction.mayHaveSideEffects())
+      continue;
+    const std::optional<Access> access = accessOf(instruction);
+    for (Instruction* next : std::exchange(waiting, {}))
+      checks.emplace_back(next, access ? access->call : &instruction);
+  }
+  return checks;
+}
+
 } // namespace
 
 void checkAccesses(Function& kernel, ArrayRef<Instruction*> accesses, Hooks& hooks) {
@@ -164,11 +183,15 @@ void checkAccesses(Function& kernel, ArrayRef<Instruction*> accesses, Hooks& hoo
     rivals.try_emplace(kind, kind, accesses);
   const bool hasFences = any_of(instructions(kernel), IsaPred<FenceInst>);
   Builder builder(kernel.getContext(), InstSimplifyFolder(kernel.getDataLayout()));
+  const auto checks = placeChecks(kernel, accesses);
   // Splitting a block moves what follows, so going backwards keeps the time linear.
-  for (Instruction* instruction : reverse(accesses)) {
+  DenseMap<Instruction*, Instruction*> firstCheckAt;
+  for (const auto& [instruction, end] : reverse(checks)) {
+    Instruction*& place = firstCheckAt.try_emplace(end, end).first->second;
     const Access access = *accessOf(*instruction);
     const SanitizerSite site = siteOf(*instruction);
-    builder.SetInsertPoint(access.call);
+    Instruction* before = place->getPrevNode();
+    builder.SetInsertPoint(place);
 
     // After a fence, an atomic orders other accesses.
     Value* mayRace =
@@ -186,7 +209,9 @@ void checkAccesses(Function& kernel, ArrayRef<Instruction*> accesses, Hooks& hoo
     Value* isShown = builder.CreateOr(failsCheck(builder, access, site), mayRace);
     if (instruction->hasMetadata(alternativeLoad))
       isShown = builder.CreateAnd(isShown, builder.CreateIsNotNull(access.extent));
-    hooks.callBefore(*access.call, site, operands, isShown);
+    hooks.callBefore(*place, site, operands, isShown);
+    if (before)
+      place = before->getNextNode();
   }
 }
 
