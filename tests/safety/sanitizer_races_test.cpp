@@ -94,6 +94,14 @@ TEST(Races, StoresOfOneValueAgreeAndOthersDoNot) {
   EXPECT_THAT(findings("if (i < 32) scratch[0] = 1; else out[i] = scratch[0];"), says("data race"));
 }
 
+TEST(Races, EachComponentOfAVectorCounts) {
+  const auto storing = [](const std::string& last) {
+    return findings("((device int4*)out)[lane] = int4(lane, 7, in[lane], " + last + ");");
+  };
+  EXPECT_EQ(storing("9"), "");
+  EXPECT_THAT(storing("i"), says("data race on argument 'out' at byte offset 12"));
+}
+
 TEST(Races, NeighbouringBytesAreApart) {
   EXPECT_EQ(findings("((device uchar*)out)[id] += 1;", twoThreadgroups), "");
   EXPECT_THAT(findings("if (i == 0) ((device uchar*)out)[7] = 9; if (i == 1) out[100] = out[1];"),

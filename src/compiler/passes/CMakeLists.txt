@@ -3,5 +3,6 @@ ingot_component(ingot_passes
           offsets.cpp pipeline.cpp portable.cpp primitives.cpp promote.cpp provenance.cpp ranges.cpp reduction.cpp
           scalarize.cpp semantics.cpp specialize.cpp unroll.cpp usage.cpp variant.cpp
           sanitizer/accesses.cpp sanitizer/barriers.cpp sanitizer/hooks.cpp sanitizer/instrument.cpp
-          sanitizer/prepare.cpp sanitizer/shadow_values.cpp sanitizer/undefined_values.cpp sanitizer/uniformity.cpp
+          sanitizer/placement.cpp sanitizer/prepare.cpp sanitizer/shadow_values.cpp sanitizer/undefined_values.cpp
+          sanitizer/uniformity.cpp
   USES ingot_core ingot_llvm)

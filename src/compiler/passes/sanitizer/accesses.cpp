@@ -5,6 +5,7 @@
 #include "compiler/passes/lower_accesses.h"
 #include "compiler/passes/primitives.h"
 #include "compiler/passes/sanitizer/checks.h"
+#include "compiler/passes/sanitizer/placement.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/InstSimplifyFolder.h>
@@ -155,41 +156,24 @@ Value* failsCheck(Builder& builder, const Access& access, const SanitizerSite& s
   return builder.CreateOr(builder.CreateICmpUGE(access.offset, limit), fails);
 }
 
-/// For each access, the instruction that its check comes before. The checks of loads wait for the next side
-/// effect, so that the vectoriser can still join neighbouring loads.
-SmallVector<std::pair<Instruction*, Instruction*>> placeChecks(Function& kernel,
-                                                               ArrayRef<Instruction*> accesses) {
-  const DenseSet<Instruction*> checked(from_range, accesses);
-  SmallVector<std::pair<Instruction*, Instruction*>> checks;
-  SmallVector<Instruction*> waiting;
-  for (Instruction& instruction : instructions(kernel)) {
-    if (checked.contains(&instruction))
-      waiting.push_back(&instruction);
-    if (!instruction.isTerminator() && !instruction.mayHaveSideEffects())
-      continue;
-    const std::optional<Access> access = accessOf(instruction);
-    for (Instruction* next : std::exchange(waiting, {}))
-      checks.emplace_back(next, access ? access->call : &instruction);
-  }
-  return checks;
-}
-
 } // namespace
 
-void checkAccesses(Function& kernel, ArrayRef<Instruction*> accesses, Hooks& hooks) {
+void checkAccesses(Function& kernel, ArrayRef<Instruction*> accesses, Hooks& hooks,
+                   ScalarOptimizer& optimizer) {
   const DenseSet<Instruction*> contested = contestedAccesses(kernel, accesses);
   std::map<Kind, RivalBuffers> rivals;
   for (const Kind kind : accessKinds)
     rivals.try_emplace(kind, kind, accesses);
   const bool hasFences = any_of(instructions(kernel), IsaPred<FenceInst>);
   Builder builder(kernel.getContext(), InstSimplifyFolder(kernel.getDataLayout()));
-  const auto checks = placeChecks(kernel, accesses);
+  const auto checks = placeChecks(kernel, accesses, optimizer);
   // Splitting a block moves what follows, so going backwards keeps the time linear.
   DenseMap<Instruction*, Instruction*> firstCheckAt;
   for (const auto& [instruction, end] : reverse(checks)) {
     Instruction*& place = firstCheckAt.try_emplace(end, end).first->second;
     const Access access = *accessOf(*instruction);
     const SanitizerSite site = siteOf(*instruction);
+    BasicBlock* block = place->getParent();
     Instruction* before = place->getPrevNode();
     builder.SetInsertPoint(place);
 
@@ -210,8 +194,7 @@ void checkAccesses(Function& kernel, ArrayRef<Instruction*> accesses, Hooks& hoo
     if (instruction->hasMetadata(alternativeLoad))
       isShown = builder.CreateAnd(isShown, builder.CreateIsNotNull(access.extent));
     hooks.callBefore(*place, site, operands, isShown);
-    if (before)
-      place = before->getNextNode();
+    place = before ? before->getNextNode() : &block->front();
   }
 }
 

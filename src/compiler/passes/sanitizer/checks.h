@@ -10,7 +10,8 @@ namespace ingot::passes {
 void checkUndefinedValues(llvm::Function& kernel, const std::vector<std::string>& objectNames, Hooks& hooks);
 
 /// Shows the run-time each of `accesses` that is out of bounds, is misaligned or may be part of a race.
-void checkAccesses(llvm::Function& kernel, llvm::ArrayRef<llvm::Instruction*> accesses, Hooks& hooks);
+void checkAccesses(llvm::Function& kernel, llvm::ArrayRef<llvm::Instruction*> accesses, Hooks& hooks,
+                   ScalarOptimizer& optimizer);
 
 /// False if all threads of a threadgroup are sure to meet the same barriers, with the same flags.
 bool barriersMayDiverge(llvm::Function& kernel, ScalarOptimizer& optimizer);

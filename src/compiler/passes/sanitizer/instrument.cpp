@@ -25,7 +25,7 @@ void instrument(Specialized& specialized, ScalarOptimizer& optimizer) {
   const bool mayDiverge = barriersMayDiverge(kernel, optimizer);
   Hooks hooks(specialized.sanitizerTables);
   checkUndefinedValues(kernel, specialized.objectNames, hooks);
-  checkAccesses(kernel, accesses, hooks);
+  checkAccesses(kernel, accesses, hooks, optimizer);
   checkBarriers(kernel, mayDiverge, hooks, optimizer);
   for (Instruction* overflow : overflows) {
     hooks.callBefore(*overflow,
