@@ -86,7 +86,7 @@ private:
 std::string predefines(const CompileOptions& options) {
   std::string text =
       fmt::format("# 1 \"<built-in>\" 3\n#undef __METAL_VERSION__\n#define __METAL_VERSION__ {}\n"
-                  "#define __METAL__ 1\n",
+                  "#define __METAL__ 1\n#define __METAL_MACOS__ 1\n",
                   options.languageVersion);
   text += options.languageVersion >= 310 ? "#define __HAVE_BFLOAT__ 1\n" : "#undef __HAVE_BFLOAT__\n";
   if (options.fastMath)

@@ -157,8 +157,17 @@ TEST(Vectors, OfFourMayBeMadeOfAPairAndAScalar) {
 }
 
 TEST(Platform, IsAMac) {
-  EXPECT_THAT(result("*out = TARGET_OS_OSX * 10 + TARGET_OS_SIMULATOR;", "#include <TargetConditionals.h>"),
+  EXPECT_THAT(result("*out = TARGET_OS_OSX * __METAL_MACOS__ * 10 + TARGET_OS_SIMULATOR;",
+                     "#include <TargetConditionals.h>"),
               stores(10));
+}
+
+TEST(Attributes, OfOtherKindsMayFollowMetals) {
+  EXPECT_EQ(reflect("kernel void k(device int* a [[buffer(3), access(read)]], device int* b [[buffer(4)]] "
+                    "[[maybe_unused]], device int* c [[buffer(5), gnu::unused]]) {}")
+                .arguments[2]
+                .index,
+            5);
 }
 
 TEST(Assertions, AreAccepted) {

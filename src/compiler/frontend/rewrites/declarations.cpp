@@ -125,9 +125,13 @@ void rewriteKernelKeyword(TokenEditor& tokens) {
 // `[[buffer(0)]]` becomes `__attribute__((__ingot("buffer", 0)))`, a form that may stand wherever MSL puts
 // one.
 void rewriteAttributes(TokenEditor& tokens) {
+  // Clang takes no `[[ ]]` after that form, as in `[[buffer(0), maybe_unused]]`.
+  bool needsSameForm = false;
   for (size_t open = 0; open < tokens.size(); ++open) {
-    if (!tokens.opensAttribute(open) || tokens.skip(open) >= tokens.size())
+    if (!tokens.opensAttribute(open) || tokens.skip(open) >= tokens.size()) {
+      needsSameForm = false;
       continue;
+    }
     const size_t close = tokens.skip(open);
     if (tokens.skip(open + 1) != close - 1 || tokens[close].isNot(tok::r_square))
       continue;
@@ -143,8 +147,15 @@ void rewriteAttributes(TokenEditor& tokens) {
         if (hasArguments)
           tokens.replaceWithCopy(first, first + 2, end - 1);
         tokens.replace(first, ")))");
+        needsSameForm = true;
       } else if (const std::optional<std::string> refusal = explainUnsupported(name)) {
         return tokens.error(first, *refusal);
+      } else if (needsSameForm && name == "maybe_unused") {
+        tokens.replace(first, "__attribute__((unused))");
+      } else if (needsSameForm && !isIgnored(name)) {
+        tokens.replace(first, "__attribute__((");
+        tokens.replaceWithCopy(first, tokens[first + 1].is(tok::coloncolon) ? first + 2 : first, end);
+        tokens.replace(first, "))");
       } else if (!isIgnored(name)) {
         tokens.replace(first, "[[");
         tokens.replaceWithCopy(first, first, end);
