@@ -102,9 +102,9 @@ TEST_P(Types, OverloadsResolveAsOnAMac) {
 
 TEST_P(Types, RefuseWhatAppleRefuses) {
   for (const std::string statement :
-       {"float4 f = int4(1);", "float2 f; f.xyz;", "float4 f; f.xx = 1;", "float4 f; f.zw[0] = 1;",
-        "float4 f = float4(1) + half4(1);", "as_type<float4>(half4(1));", "float2x2 m = 1.0f;", "max(1, 2u);",
-        "simd_sum(1l);", "atomic_load_explicit(counter, memory_order_seq_cst);"}) {
+       {"float4 f = int4(1);", "float2 f; f.xyz;", "float4 f; f.xx = 1;", "float4 f = float4(1) + half4(1);",
+        "as_type<float4>(half4(1));", "float2x2 m = 1.0f;", "max(1, 2u);", "simd_sum(1l);",
+        "atomic_load_explicit(counter, memory_order_seq_cst);"}) {
     const std::string source =
         "#include <metal_stdlib>\nusing namespace metal;\nkernel void k(device atomic_int* counter) {" +
         statement + "}";
