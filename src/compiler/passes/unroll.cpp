@@ -9,6 +9,7 @@
 #include "compiler/passes/unroll.h"
 
 #include "compiler/passes/access.h"
+#include "compiler/passes/primitives.h"
 #include "compiler/passes/provenance.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -19,6 +20,7 @@
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
@@ -36,6 +38,37 @@ constexpr uint64_t pragmaBudgetFactor = 4;
 constexpr uint64_t maxGrowth = 50'000;
 
 using LoopSet = SmallPtrSet<const Loop*, 8>;
+
+/// For each copy of a loop's body, LLVM visits all that follows from the loop's results, which is quadratic
+/// in a chain of loops. While this lives, the results reach their users through memory, where the visit ends.
+class DetachedResults {
+public:
+  explicit DetachedResults(const Loop& loop) {
+    SmallVector<BasicBlock*> exits;
+    loop.getUniqueExitBlocks(exits);
+    for (BasicBlock* exit : exits) {
+      IRBuilder<> builder(exit, exit->getFirstInsertionPt());
+      Value* nowhere = ConstantPointerNull::get(builder.getPtrTy(deviceSpace));
+      for (PHINode& result : exit->phis()) {
+        LoadInst* load = builder.CreateLoad(result.getType(), nowhere, /*isVolatile=*/true);
+        result.replaceAllUsesWith(load);
+        links_.emplace_back(builder.CreateStore(&result, nowhere, /*isVolatile=*/true), load);
+      }
+    }
+  }
+  DetachedResults(const DetachedResults&) = delete;
+
+  ~DetachedResults() {
+    for (const auto [store, load] : links_) {
+      load->replaceAllUsesWith(store->getValueOperand());
+      load->eraseFromParent();
+      store->eraseFromParent();
+    }
+  }
+
+private:
+  SmallVector<std::pair<StoreInst*, LoadInst*>> links_;
+};
 
 class Unroller {
 public:
@@ -86,7 +119,8 @@ private:
   }
 
   bool unroll(Loop& loop, unsigned count) {
-    const UnrollLoopOptions options{.Count = count};
+    const DetachedResults detached(loop);
+    const UnrollLoopOptions options{.Count = count, .ForgetAllSCEV = true};
     return UnrollLoop(&loop, options, &loops_, &evolution_,
                       &analyses_.getResult<DominatorTreeAnalysis>(function_),
                       &analyses_.getResult<AssumptionAnalysis>(function_),
