@@ -61,13 +61,17 @@ inline float log1p(float x) {
 namespace fast {
 
 inline float log2(float x) {
-  return __ingot_has_approximations() ? __ingot_approximate_log2(x) : __detail::log2(split_for_log(x, false));
+  return __detail::log2(split_for_log(x, false));
+}
+// The hardware's is over log2's limit of 2 ulp just below 0.5, but within the limits of what builds on it.
+inline float rough_log2(float x) {
+  return __ingot_has_approximations() ? __ingot_approximate_log2(x) : log2(x);
 }
 inline float log(float x) {
-  return __ingot_has_approximations() ? log2(x) * ln2 : __detail::log(split_for_log(x, false));
+  return __ingot_has_approximations() ? rough_log2(x) * ln2 : __detail::log(split_for_log(x, false));
 }
 inline float log10(float x) {
-  return log2(x) * log10_of_2;
+  return rough_log2(x) * log10_of_2;
 }
 
 } // namespace fast

@@ -68,7 +68,7 @@ inline float powr(float x, float y) {
 namespace fast {
 
 inline float powr(float x, float y) {
-  return __detail::exp2(y * log2(x));
+  return __detail::exp2(y * rough_log2(x));
 }
 inline float pow(float x, float y) {
   return signed_power(powr(fabs(x), y), x, y);
