@@ -172,7 +172,7 @@ std::vector<Benchmark> applicationBenchmarks() {
       {"sparse_matvec", sparseMatvec, {4 * k, 256 * k, 100'003}, {128 * k, 4 * m, 1'000'003}},
       {"convolution", convolution, {32, 256, 111}, {256, 2048, 999}},
       {"nearest_centroid", nearestCentroid, {4 * k, 256 * k, 100'003}, {256 * k, 8 * m, 3'000'017}},
-      {"rotary", rotary, {128, 16 * k, 4999}, {8 * k, 512 * k, 100'003}},
+      {"rotary", rotary, {128, 16 * k, 4999}, {8 * k, 250 * k, 100'003}},
       {"raymarch", raymarch, {64, 512, 333}, {1024, 4096, 3001}},
       {"resample", resample, {128, 2048, 999}, {1024, 8192, 3001}},
   };

@@ -1,11 +1,9 @@
-// A product of SIMD-group matrices, staged through threadgroup memory and summed in float. A threadgroup makes
-// TILE x TILE results, of which n is a multiple, and each of its SIMD-groups 32 x TILE/2.
+// A product of SIMD-group matrices, staged through threadgroup memory and summed in float. A threadgroup
+// makes TILE x TILE results, of which n is a multiple, and each of its SIMD-groups 32 x TILE/2.
 #include "common.h"
 
-kernel void matmul(device float* c [[buffer(0)]],
-                   device const ELEMENT* a [[buffer(1)]],
-                   device const ELEMENT* b [[buffer(2)]],
-                   constant INDEX& n [[buffer(3)]],
+kernel void matmul(device float* c [[buffer(0)]], device const ELEMENT* a [[buffer(1)]],
+                   device const ELEMENT* b [[buffer(2)]], constant INDEX& n [[buffer(3)]],
                    uint2 group [[threadgroup_position_in_grid]],
                    uint threadIndex [[thread_index_in_threadgroup]],
                    uint simdgroup [[simdgroup_index_in_threadgroup]]) {
@@ -24,15 +22,26 @@ kernel void matmul(device float* c [[buffer(0)]],
     for (INDEX j = 0; j < columns; ++j)
       sums[i][j] = make_filled_simdgroup_matrix<float, 8, 8>(0.0f);
 
-  for (INDEX start = 0; start < n; start += depth) {
-    for (INDEX pass = 0; pass < TILE * depth / (4 * threads); ++pass) {
+  // Each round fetches the next round's tiles before it multiplies, so that the loads have time to arrive.
+  constexpr INDEX passes = TILE * depth / (4 * threads);
+  Four aNext[passes], bNext[passes];
+  auto fetch = [&](INDEX start) {
+    for (INDEX pass = 0; pass < passes; ++pass) {
       INDEX i = 4 * (pass * threads + INDEX(threadIndex));
-      aStorage[(i / depth * aStride + i % depth) / 4] =
-          *(device const Four*)(a + (top + i / depth) * n + start + i % depth);
-      bStorage[(i / TILE * bStride + i % TILE) / 4] =
-          *(device const Four*)(b + (start + i / TILE) * n + left + i % TILE);
+      aNext[pass] = *(device const Four*)(a + ((top + i / depth) * n + start + i % depth));
+      bNext[pass] = *(device const Four*)(b + ((start + i / TILE) * n + left + i % TILE));
+    }
+  };
+  fetch(0);
+  for (INDEX start = 0; start < n; start += depth) {
+    for (INDEX pass = 0; pass < passes; ++pass) {
+      INDEX i = 4 * (pass * threads + INDEX(threadIndex));
+      aStorage[(i / depth * aStride + i % depth) / 4] = aNext[pass];
+      bStorage[(i / TILE * bStride + i % TILE) / 4] = bNext[pass];
     }
     threadgroup_barrier(mem_flags::mem_threadgroup);
+    if (start + depth < n)
+      fetch(start + depth);
     for (INDEX k = 0; k < depth; k += 8) {
       simdgroup_matrix<ELEMENT, 8, 8> aParts[rows], bParts[columns];
       for (INDEX i = 0; i < rows; ++i)

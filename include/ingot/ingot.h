@@ -4,7 +4,9 @@
 
 #include <ingot/argument.h>
 #include <ingot/buffer.h>
+#include <ingot/denoiser.h>
 #include <ingot/device.h>
+#include <ingot/elementwise.h>
 #include <ingot/error.h>
 #include <ingot/event.h>
 #include <ingot/grid.h>

@@ -5,27 +5,49 @@
 using namespace metal;
 
 // Signed overflow is undefined, so integers are combined without their sign.
-template <typename T> using Unsigned = conditional_t<sizeof(T) == 8, ulong, uint>;
-template <typename T> T wrappingAdd(T a, T b) { return T(Unsigned<T>(a) + Unsigned<T>(b)); }
-template <typename T> T wrappingSubtract(T a, T b) { return T(Unsigned<T>(a) - Unsigned<T>(b)); }
-template <typename T> T wrappingMultiply(T a, T b) { return T(Unsigned<T>(a) * Unsigned<T>(b)); }
-template <typename T> T integerAbs(T a) { return a < 0 ? wrappingSubtract(T(0), a) : a; }
+template <typename T>
+using Unsigned = conditional_t<sizeof(T) == 8, ulong, uint>;
+template <typename T>
+T wrappingAdd(T a, T b) {
+  return T(Unsigned<T>(a) + Unsigned<T>(b));
+}
+template <typename T>
+T wrappingSubtract(T a, T b) {
+  return T(Unsigned<T>(a) - Unsigned<T>(b));
+}
+template <typename T>
+T wrappingMultiply(T a, T b) {
+  return T(Unsigned<T>(a) * Unsigned<T>(b));
+}
+template <typename T>
+T integerAbs(T a) {
+  return a < 0 ? wrappingSubtract(T(0), a) : a;
+}
 
 // These pass NaN on.
-template <typename T> T minimum(T a, T b) { return (a < b) | (a != a) ? a : b; }
-template <typename T> T maximum(T a, T b) { return (a > b) | (a != a) ? a : b; }
+template <typename T>
+T minimum(T a, T b) {
+  return (a < b) | (a != a) ? a : b;
+}
+template <typename T>
+T maximum(T a, T b) {
+  return (a > b) | (a != a) ? a : b;
+}
 
-template <typename T> bool differInSign(T remainder, T divisor) {
+template <typename T>
+bool differInSign(T remainder, T divisor) {
   return remainder != 0 && (remainder < 0) != (divisor < 0);
 }
 
 // An integer divided by zero gives zero.
-template <typename T> T floorRemainder(T a, T b) {
+template <typename T>
+T floorRemainder(T a, T b) {
   const T remainder = b == 0 || (b < 0 && b == T(-1)) ? T(0) : T(a % b);
   return differInSign(remainder, b) ? T(remainder + b) : remainder;
 }
 
-template <typename T> T floorDivide(T a, T b) {
+template <typename T>
+T floorDivide(T a, T b) {
   if (b == 0 || (b < 0 && b == T(-1)))
     return wrappingMultiply(a, b);
   return T(a / b - differInSign(T(a % b), b));
@@ -41,7 +63,8 @@ inline float floorDivide(float a, float b) {
   return b == 0 ? a / b : rint((a - remainder) / b - float(differInSign(remainder, b)));
 }
 
-template <typename T> T integerPower(T base, T exponent) {
+template <typename T>
+T integerPower(T base, T exponent) {
   if (exponent < 0)
     return base == 1 || base == T(-1) ? (exponent & 1 ? base : T(1)) : T(0);
   T result = 1;
@@ -72,7 +95,8 @@ inline float2 complexDivide(float2 a, float2 b) {
 }
 
 // simd_shuffle_xor for any accumulator.
-template <typename T> T exchange(T value, ushort mask) {
+template <typename T>
+T exchange(T value, ushort mask) {
   using Bits = conditional_t<sizeof(T) == 8, uint2, uint>;
   return as_type<T>(simd_shuffle_xor(as_type<Bits>(value), mask));
 }
