@@ -4,7 +4,7 @@ ingot_test(runtime_test
   SOURCES ${concurrent_tests} cpu_device_test.cpp endurance_test.cpp launch_test.cpp library_test.cpp
           validation_test.cpp
   USES ingot_test_support ingot::ingot)
-ingot_test(cache_test SOURCES cache_test.cpp USES ingot_test_support ingot::ingot ingot_runtime)
+ingot_test(cache_test SOURCES cache_test.cpp USES ingot_test_support ingot_static)
 
 # The runtime and the CPU device are compiled again, instrumented. The linker takes the compiler from the ordinary
 # build. The fixture is instrumented too, or its copies of shared templates would hide their atomics.
