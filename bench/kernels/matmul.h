@@ -22,7 +22,7 @@ kernel void matmul(device float* c [[buffer(0)]], device const ELEMENT* a [[buff
     for (INDEX j = 0; j < columns; ++j)
       sums[i][j] = make_filled_simdgroup_matrix<float, 8, 8>(0.0f);
 
-  // Each round fetches the next round's tiles before it multiplies, so that the loads have time to arrive.
+  // With FETCH_AHEAD a round fetches the next round's tiles before it multiplies, which hides their latency.
   constexpr INDEX passes = TILE * depth / (4 * threads);
   Four aNext[passes], bNext[passes];
   auto fetch = [&](INDEX start) {
@@ -32,15 +32,18 @@ kernel void matmul(device float* c [[buffer(0)]], device const ELEMENT* a [[buff
       bNext[pass] = *(device const Four*)(b + ((start + i / TILE) * n + left + i % TILE));
     }
   };
-  fetch(0);
+  if (FETCH_AHEAD)
+    fetch(0);
   for (INDEX start = 0; start < n; start += depth) {
+    if (!FETCH_AHEAD)
+      fetch(start);
     for (INDEX pass = 0; pass < passes; ++pass) {
       INDEX i = 4 * (pass * threads + INDEX(threadIndex));
       aStorage[(i / depth * aStride + i % depth) / 4] = aNext[pass];
       bStorage[(i / TILE * bStride + i % TILE) / 4] = bNext[pass];
     }
     threadgroup_barrier(mem_flags::mem_threadgroup);
-    if (start + depth < n)
+    if (FETCH_AHEAD && start + depth < n)
       fetch(start + depth);
     for (INDEX k = 0; k < depth; k += 8) {
       simdgroup_matrix<ELEMENT, 8, 8> aParts[rows], bParts[columns];
