@@ -35,7 +35,8 @@ protected:
   template <typename T>
   static std::vector<T> read(MTL::Buffer* source) {
     const T* values = static_cast<const T*>(source->contents());
-    return {values, values + source->length() / sizeof(T)};
+    const size_t count = source->length() / sizeof(T);
+    return {values, values + count};
   }
 
   using Bind = std::function<void(MTL::ComputeCommandEncoder*)>;

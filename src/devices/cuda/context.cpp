@@ -9,24 +9,38 @@ namespace {
 constexpr int highestPriority = -100;
 constexpr size_t faultRecordsAtOnce = 128;
 
+/// The context of this thread's innermost Scope.
+thread_local Context* scoped = nullptr;
+
 } // namespace
 
 bool Properties::overlapsLaunches() const {
   return architecture >= overlappingArchitecture && driverVersion >= firstOverlappingDriver;
 }
 
-Context::Scope::Scope(Context& context) {
+Context::Scope::Scope(Context& context) : outer_(scoped), isNested_(outer_ == &context) {
+  if (isNested_)
+    return;
   std::call_once(context.started_,
                  [&] { driver().retainPrimaryContext(&context.handle_, context.properties.device); });
   // Scopes open in destructors too. If these fail, so does the call that they are for.
-  driver().pushContext.attempt(context.handle_);
+  CUcontext current = nullptr;
+  driver().currentContext.attempt(&current);
+  hasPushed_ = current != context.handle_;
+  if (hasPushed_)
+    driver().pushContext.attempt(context.handle_);
   driver().exchangeCaptureMode.attempt(&mode_);
+  scoped = &context;
 }
 
 Context::Scope::~Scope() {
+  if (isNested_)
+    return;
+  scoped = outer_;
   driver().exchangeCaptureMode.attempt(&mode_);
   CUcontext popped = nullptr;
-  driver().popContext.attempt(&popped);
+  if (hasPushed_)
+    driver().popContext.attempt(&popped);
 }
 
 std::shared_ptr<std::byte> Context::allocate(uint64_t size) {

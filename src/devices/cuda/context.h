@@ -36,6 +36,9 @@ public:
     ~Scope();
 
   private:
+    Context* outer_;
+    bool isNested_;
+    bool hasPushed_ = false;
     CaptureMode mode_ = CaptureMode::Relaxed;
   };
 

@@ -84,6 +84,7 @@ struct Driver {
   Call<size_t*, int> deviceMemory = "cuDeviceTotalMem_v2";
 
   Call<CUcontext*, int> retainPrimaryContext = "cuDevicePrimaryCtxRetain";
+  Call<CUcontext*> currentContext = "cuCtxGetCurrent";
   Call<CUcontext> pushContext = "cuCtxPushCurrent_v2";
   Call<CUcontext*> popContext = "cuCtxPopCurrent_v2";
   Call<CaptureMode*> exchangeCaptureMode = "cuThreadExchangeStreamCaptureMode";
