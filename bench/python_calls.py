@@ -44,13 +44,14 @@ def tensors(device: str) -> dict[str, object]:
     x, y, z = torch.rand(3, SIZE, device=device)
     library.add(z, x, y)
     assert torch.equal(z, x + y)
-    return {"x": x, "y": y, "z": z}
+    return {"kernel": library.add, "x": x, "y": y, "z": z}
 
 
 def main() -> None:
     on_tensors = {
         "torch.add": "torch.add(x, y, out=z)",
         "Ingot, tensors": "library.add(z, x, y)",
+        "Ingot, tensors, kernel at hand": "kernel(z, x, y)",
         "Ingot, tensors, with sizes": "library.add(z, x, y, threads=(SIZE,), group_size=(SIZE,))",
         "Ingot, torch.mps rules": "mps_library.add(z, x, y)",
     }

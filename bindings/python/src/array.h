@@ -51,6 +51,7 @@ public:
   /// The stream on which its library works now. If that is unknown, its contents are ready on CUDA's default
   /// stream.
   std::optional<void*> currentStream() const;
+  bool knowsItsStream() const { return exchange_; }
 
   struct Exchange;
 

@@ -129,9 +129,9 @@ Argument Call::useMemory(const Array& array, bool isStrided, bool isWritten) {
     throw Refusal("is written by the kernel, but the array is read-only; pass a writable copy");
   useDevice(deviceOf(array));
   if (array.device != Array::cpu) {
-    std::optional<void*> stream = array.currentStream();
-    usesDefaultStream_ |= !stream;
-    libraryStream_ = libraryStream_ ? libraryStream_ : stream;
+    usesDefaultStream_ |= !array.knowsItsStream();
+    if (!libraryStream_)
+      libraryStream_ = array.currentStream();
   }
   if (isStrided || followsTorch_) {
     MemorySpan storage = array.storage();
