@@ -48,7 +48,9 @@ struct Vectorized {
 Vectorized vectorize(LLVMContext& context, const PortableKernel& kernel, const Variant& variant,
                      const CompileOptions& options, TargetMachine& machine) {
   const Isa isa = isaOf(machine);
-  passes::Specialized specialized = passes::specialize(context, kernel, variant, options, {});
+  // A load that knows its buffer's extent can read whole vectors, ahead and around, instead of gathering.
+  passes::Specialized specialized =
+      passes::specialize(context, kernel, variant, options, {.alwaysChecksBufferLoads = true});
   Module& module = *specialized.module;
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());

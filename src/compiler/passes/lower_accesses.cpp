@@ -96,9 +96,8 @@ void normalizePointers(Function& kernel) {
 
 class AccessLowering {
 public:
-  AccessLowering(Function& kernel, const KernelInfo& info, const Variant& variant, bool checksBounds)
-      : kernel_(kernel), launch_(kernel, info, variant), objects_(launch_, info, variant),
-        checksBounds_(checksBounds) {}
+  AccessLowering(Function& kernel, const KernelInfo& info, const Variant& variant, Checks checks)
+      : kernel_(kernel), launch_(kernel, info, variant), objects_(launch_, info, variant), checks_(checks) {}
 
   std::vector<std::string> run(ScalarOptimizer& optimizer) {
     normalizePointers(kernel_);
@@ -177,7 +176,7 @@ private:
       const bool mayBeBuffer =
           space == deviceSpace || space == constantSpace ||
           any_of(candidates, [&](Value* root) { return objects_.of(root).regions.contains(deviceSpace); });
-      if (mayBeBuffer && !checksBounds_)
+      if (mayBeBuffer && checks_ != Checks::All)
         objects_.trust(*address, candidates);
       else
         objects_.lookUp(*address, candidates, mayBeBuffer);
@@ -186,7 +185,7 @@ private:
 
   DenseSet<Instruction*> proveInBounds(Offsets& offsets, ScalarOptimizer& optimizer) {
     DenseSet<Instruction*> proven;
-    if (!checksBounds_)
+    if (checks_ != Checks::All)
       return proven;
     FunctionAnalysisManager& analyses = optimizer.analyze();
     RangeAnalysis ranges(kernel_, analyses.getResult<DominatorTreeAnalysis>(kernel_),
@@ -257,6 +256,11 @@ private:
                                                      : builder.getInt64Ty());
   }
 
+  bool isInDeviceArgument(Value* pointer) {
+    return pointer->getType()->getPointerAddressSpace() == deviceSpace &&
+           all_of(provenance_.rootsOf(pointer), IsaPred<Argument>);
+  }
+
   void lowerAccess(Instruction& access, Offsets& offsets, bool isProven) {
     Value* pointer = *addressOf(access);
     std::set<unsigned> spaces;
@@ -269,7 +273,9 @@ private:
         spaces.insert(space);
     }
     const bool isLoad = isa<LoadInst>(access);
-    const bool isChecked = spaces.size() != 1 || isSureToMiss || (checksBounds_ && !isProven) ||
+    const bool wantsCheck =
+        checks_ == Checks::All || (checks_ == Checks::BufferLoads && isLoad && isInDeviceArgument(pointer));
+    const bool isChecked = spaces.size() != 1 || isSureToMiss || (wantsCheck && !isProven) ||
                            (!isLoad && spaces.contains(constantSpace));
     if (!isLoad)
       spaces.erase(constantSpace);
@@ -355,7 +361,7 @@ private:
   Function& kernel_;
   LaunchReader launch_;
   MemoryObjects objects_;
-  bool checksBounds_;
+  Checks checks_;
   Provenance provenance_;
   SmallVector<Instruction*> accesses_;
   /// The instructions that compare pointers or turn them into integers.
@@ -367,12 +373,12 @@ private:
 
 } // namespace
 
-void lowerAccesses(Specialized& specialized, const KernelInfo& info, const Variant& variant,
-                   bool checksBounds, ScalarOptimizer& optimizer) {
+void lowerAccesses(Specialized& specialized, const KernelInfo& info, const Variant& variant, Checks checks,
+                   ScalarOptimizer& optimizer) {
   Function& old = *specialized.kernel;
   EliminateUnreachableBlocks(old);
   specialized.kernel = moveToNewEntryPoint(old);
-  specialized.objectNames = AccessLowering(*specialized.kernel, info, variant, checksBounds).run(optimizer);
+  specialized.objectNames = AccessLowering(*specialized.kernel, info, variant, checks).run(optimizer);
   old.eraseFromParent();
   optimizer.run(*specialized.kernel, "adce");
 }

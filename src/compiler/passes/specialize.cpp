@@ -95,7 +95,9 @@ Specialized specialize(LLVMContext& context, const PortableKernel& kernel, const
   scalarizeValues(*result.kernel, optimizer);
   makeReducible(*result.kernel, optimizer);
   defineUndefined(*result.kernel);
-  lowerAccesses(result, kernel.info, variant, options.boundsChecks || options.sanitize, optimizer);
+  const Checks fewest = tuning.alwaysChecksBufferLoads ? Checks::BufferLoads : Checks::None;
+  lowerAccesses(result, kernel.info, variant, options.boundsChecks || options.sanitize ? Checks::All : fewest,
+                optimizer);
   if (options.sanitize)
     instrument(result, optimizer);
 

@@ -25,6 +25,8 @@ struct Tuning {
   bool hasApproximations = false;
   /// Instructions that a fully unrolled loop may grow to when that frees no private array.
   unsigned unrollBudget = 150;
+  /// Loads from buffers keep their checks when the user asks for none, because the target gains from them.
+  bool alwaysChecksBufferLoads = false;
 };
 
 /// Call it under guarded().
