@@ -166,6 +166,32 @@ TEST_P(Types, PackingRoundsAndSaturates) {
                 {"unpack_unorm4x8_srgb_to_float(one * 0x33ff8001)", {0.000303527, 0.2158605, 1, 0.2}, 1e-6}});
 }
 
+TEST_P(Types, PixelsAreStoredInTheirFormats) {
+  expectValues(
+      device,
+      R"(float4 color = float4(-2, 0.25f, 0.5f, 2) * v.x;
+                  auto pixels = (device rgba8unorm<float4>*)memory;
+                  pixels[1] = color;
+                  float4 loaded = pixels[1];
+                  rgb9e5<float3> shared = float3(1, 0.5f, 511.9f) * v.x;
+                  rg11b10f<half3> small = half3(v.xyz);
+                  rgba16snorm<float4> wide = color;
+                  r8unorm<half> grey = half(v.x);)",
+      {{"((device uchar4*)memory)[1]", {0, 64, 128, 255}},
+       {"loaded", {0, 64 / 255.0, 128 / 255.0, 1}, 1e-6},
+       {"pixels[1] == float4(0, 0, 0, 1)", {1, 0, 0, 1}},
+       {"uint4(bitsOf<uint>(shared)) >> uint4(0, 9, 18, 27) & 511", {1, 0, 256, 25}},
+       {"valueOf<float3>(shared)", {2, 0, 512}},
+       {"valueOf<half3>(small)", {1, 2, 3}},
+       {"short4(bitsOf<packed_short4>(wide))", {-32767, 8192, 16384, 32767}},
+       {"uchar4(bitsOf<packed_uchar4>(srgba8unorm<float4>(color.xywz)))", {0, 137, 255, 128}},
+       {"uint4(bitsOf<uint>(rgb10a2<float4>(color))) >> uint4(0, 10, 20, 30) & 1023", {0, 256, 512, 3}},
+       {"valueOf<half>(grey)", {1}},
+       {"uint4(sizeof(wide), alignof(decltype(wide)), sizeof(*pixels), sizeof(grey))", {8, 2, 4, 1}}},
+      R"(template <class T, class Pixel> T bitsOf(Pixel pixel) { return *(thread T*)&pixel; }
+                  template <class T> T valueOf(T value) { return value; })");
+}
+
 TEST_P(Types, TraitsAndLimitsDescribeThem) {
   expectValues(device, "array<int, 3> numbers = {4, 5, 6}; int sum = 0; for (int n : numbers) sum += n;",
                {{"bool3(is_floating_point_v<bfloat2>, is_scalar_v<float2>, is_signed_v<half>)", {1, 0, 1}},
