@@ -41,6 +41,15 @@ TEST_F(Process, CompilesNothingTheSecondTime) {
               ElementsAre("cache parse", "cache instantiate", "cache generate", "launch add_arrays"));
 }
 
+#ifdef __x86_64__
+TEST_F(Process, RefusesInstructionsThatTheProcessorLacks) {
+  if (__builtin_cpu_supports("xop"))
+    GTEST_SKIP() << "this processor has XOP";
+  const ScopedVariable processor("INGOT_CPU", "bdver2");
+  EXPECT_THAT(addTwo(), failsWith("INGOT_CPU", "lacks"));
+}
+#endif
+
 TEST_F(Process, RepairsADamagedCache) {
   addTwo();
   for (const auto& entry : std::filesystem::recursive_directory_iterator(cache.path()))

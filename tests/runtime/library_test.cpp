@@ -34,6 +34,18 @@ TEST_P(Libraries, SayWhichKernelsTheyHave) {
   EXPECT_THAT([&] { two.kernel("third"); }, throwsWith<ArgumentError>("'third'", "first, second"));
 }
 
+TEST_P(Libraries, TakeTheirIncludesFromTheFilesGiven) {
+  const std::string header = folder.write("value.h", "#define VALUE 1");
+  const auto valueWith = [&](const std::string& text) {
+    const CompileOptions options{.includeDirs = {folder.path()}, .files = {{{header, text}}}};
+    return valueOf(Library(device, includesValue, options).kernel("k"));
+  };
+  EXPECT_EQ(valueWith("#define VALUE 2"), 2);
+  EXPECT_EQ(valueWith("#define VALUE 3"), 3);
+  std::filesystem::remove(header);
+  EXPECT_EQ(valueWith("#define VALUE 2"), 2);
+}
+
 TEST_P(Libraries, AreMadeFromTemplates) {
   constexpr const char* source = "kernel void k(device {0}* out) {{ *out = {1}; }}";
   EXPECT_EQ(valueOf(Library::fromTemplate(device, source, {"int", "4"}).kernel("k")), 4);

@@ -44,6 +44,12 @@ Target detectHost() {
     if (!known->isCPUStringValid(chosen))
       throw DeviceError(fmt::format("cpu: INGOT_CPU names '{}', which is no {} processor", chosen,
                                     triple.getArchName().str()));
+    const std::unique_ptr<MCSubtargetInfo> wanted(backEnd(triple).createMCSubtargetInfo(triple, chosen, ""));
+    const StringMap<bool> present = sys::getHostCPUFeatures();
+    for (const SubtargetFeatureKV& feature : wanted->getEnabledProcessorFeatures())
+      if (const auto found = present.find(feature.Key); found != present.end() && !found->second)
+        throw DeviceError(fmt::format(
+            "cpu: INGOT_CPU names '{}', which needs {}, and this processor lacks it", chosen, feature.Key));
     host.processor = chosen;
     return host;
   }

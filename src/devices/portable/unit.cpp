@@ -39,14 +39,15 @@ Unit::Unit(const runtime::Digest& key, Source source, const CompileOptions& opti
     parsed_ = std::make_shared<frontend::TranslationUnit>(source_, options);
     return parsed_->info();
   };
-  info_ = cached<LibraryInfo>(key, "parse", source_.path, parse, matchesDisk);
+  info_ = cached<LibraryInfo>(key, "parse", source_.path, parse,
+                              [&](const LibraryInfo& known) { return options.files || matchesDisk(known); });
   contentKey_ = keyOf(key, info_.includedFiles);
 }
 
 Unit::~Unit() = default;
 
 bool Unit::isCurrent() const {
-  return matchesDisk(info_);
+  return options_->files || matchesDisk(info_);
 }
 
 std::shared_ptr<const CompiledKernel> Unit::kernel(const std::string& name,
