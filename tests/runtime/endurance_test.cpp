@@ -1,20 +1,16 @@
 #include "support/device_test.h"
 
-#include <fstream>
-
 #include <malloc.h>
-#include <unistd.h>
 
 namespace ingot::test {
 namespace {
 
 INGOT_DEVICE_SUITE(Endurance);
 
-int64_t residentBytes() {
-  malloc_trim(0);
-  int64_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * getpagesize();
+/// Not the resident size, which also depends on the holes that earlier tests have left in the heap.
+int64_t bytesInUse() {
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
 }
 
 /// How much memory grows over `count` calls, after the first tenth has filled the pools and caches.
@@ -22,10 +18,10 @@ int64_t growthOver(int count, const std::function<void(int)>& function) {
   int64_t before = 0;
   for (int i = 0; i < count; ++i) {
     if (i == count / 10)
-      before = residentBytes();
+      before = bytesInUse();
     function(i);
   }
-  return residentBytes() - before;
+  return bytesInUse() - before;
 }
 
 TEST_P(Endurance, AMillionLaunchesWithoutAWaitTakeNoMoreMemory) {
