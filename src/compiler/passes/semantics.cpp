@@ -32,15 +32,17 @@ bool hasHarmlessDivisor(const Instruction& division) {
 
 /// Divides by 1 instead of 0 or -1. The new divisor depends only on the old one, so a uniform one stays so.
 void guardSignedDivision(IRBuilder<>& builder, Instruction& division) {
-  Value* dividend = division.getOperand(0);
   Value* divisor = division.getOperand(1);
   Type* type = divisor->getType();
   Value* one = ConstantInt::get(type, 1);
   Value* mayTrap = builder.CreateICmpULE(builder.CreateAdd(divisor, one), one);
   division.setOperand(1, builder.CreateSelect(mayTrap, one, divisor));
   if (division.getOpcode() == Instruction::SDiv) {
-    Value* negates = builder.CreateICmpEQ(divisor, Constant::getAllOnesValue(type));
-    division.setOperand(0, builder.CreateSelect(negates, builder.CreateNeg(dividend), dividend));
+    // Choosing a negated dividend instead would hide how it differs between threads.
+    Value* minusOne = Constant::getAllOnesValue(type);
+    Value* sign = builder.CreateSelect(builder.CreateICmpEQ(divisor, minusOne), minusOne, one);
+    Instruction* quotient = builder.Insert(division.clone());
+    replace(division, builder.CreateMul(quotient, sign));
   }
 }
 

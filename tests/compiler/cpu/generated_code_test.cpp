@@ -62,6 +62,7 @@ TEST(GeneratedCode, NeighbouringFieldsAreLoadedTogetherAndTransposed) {
 
 TEST(GeneratedCode, ClampedAndDividedIndicesBetOnBeingConsecutive) {
   EXPECT_THAT(entryOf("out[i] = in[min(i + 1, n)] + in[i % n] + in[i / n];"), Not(movesLaneByLane));
+  EXPECT_THAT(entryOf("out[i] = in[int(i) % int(n)] + in[int(i) / int(n)];"), Not(movesLaneByLane));
 }
 
 TEST(GeneratedCode, ARowForEachThreadIsReadAhead) {
