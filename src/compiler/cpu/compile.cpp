@@ -14,7 +14,6 @@
 #include "core/launch_block.h"
 
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Verifier.h>
 #include <llvm/Target/TargetMachine.h>
 
 namespace ingot::cpu {
@@ -74,9 +73,7 @@ Vectorized vectorize(LLVMContext& context, const PortableKernel& kernel, const V
   entry.addParamAttr(0, Attribute::getWithAlignment(context, Align(launchBlockAlignment)));
   // With a count LLVM trusts the odds of branches, and leaves the work of slow paths inside them.
   entry.setEntryCount(1);
-  std::string problems;
-  if (raw_string_ostream stream(problems); verifyModule(module, &stream))
-    report_fatal_error("the vectoriser made invalid code: " + Twine(problems));
+  passes::verify(module, "the vectoriser");
   passes::runPipeline(module,
                       "function(mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,"
                       "loop-mssa(licm),early-cse,loop-sink,simplifycfg,adce),globaldce",

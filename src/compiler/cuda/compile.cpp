@@ -14,7 +14,6 @@
 #include "compiler/passes/specialize.h"
 
 #include <llvm/IR/DebugInfo.h>
-#include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
@@ -80,9 +79,7 @@ Lowered lower(LLVMContext& context, const PortableKernel& portable, const Varian
   dismissAbsentThreads(presence);
   buildEntry(kernel);
 
-  std::string problems;
-  if (raw_string_ostream stream(problems); verifyModule(module, &stream))
-    report_fatal_error("the CUDA code generator made invalid code: " + Twine(problems));
+  passes::verify(module, "the CUDA code generator");
   passes::runPipeline(module,
                       "globaldce,function(infer-address-spaces,early-cse,instcombine<no-verify-fixpoint>,"
                       "simplifycfg,loop-mssa(licm),early-cse,adce)",

@@ -9,6 +9,7 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/CommandLine.h>
 
@@ -91,6 +92,12 @@ struct PassEnvironment {
 };
 
 } // namespace
+
+void verify(const Module& module, StringRef author) {
+  std::string problems;
+  if (raw_string_ostream stream(problems); verifyModule(module, &stream))
+    report_fatal_error(author + " made invalid code: " + problems);
+}
 
 void runPipeline(Module& module, StringRef pipelineText, TargetMachine* machine) {
   PassEnvironment environment(module, machine);

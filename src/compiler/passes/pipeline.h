@@ -14,6 +14,9 @@ class AnalysisManager;
 
 namespace ingot::passes {
 
+/// A fatal error that blames `author`, if the module is invalid.
+void verify(const llvm::Module& module, llvm::StringRef author);
+
 /// Runs LLVM passes, spelled as for `opt -passes`. No pass knows of, or introduces, a C library function.
 void runPipeline(llvm::Module& module, llvm::StringRef pipelineText, llvm::TargetMachine* machine = nullptr);
 
