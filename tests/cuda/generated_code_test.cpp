@@ -147,6 +147,17 @@ TEST(Ptx, LoadsAnOldValueBeforeAPredicatedStoreOverwritesIt) {
   EXPECT_LT(ptx.find("ld.shared"), ptx.rfind("st.shared"));
 }
 
+TEST(Ptx, ALoadThatMovesUpDoesNotCrossAStoreThatMovesDown) {
+  const std::string ptx = ptxOf(R"(kernel void order(device short* a, device const int* b, device int* c,
+                                                     uint i [[thread_position_in_grid]]) {
+    a[i] = 7;
+    c[i] = b[i];
+    c[i + 4096] = a[i & 1023];
+  })");
+  EXPECT_LT(ptx.find("st.global.b16"), ptx.find("ld.global.u16"));
+  EXPECT_THAT(ptx, HasSubstr("ld.global.u16"));
+}
+
 TEST(Ptx, CopiesToThreadgroupMemoryDirectlyUnlessTheValueIsAlsoUsed) {
   const auto ptxWith = [](const std::string& term) {
     return ptxOf(R"(kernel void stage(device short* out, device const short* in, constant uint& width,

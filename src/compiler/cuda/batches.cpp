@@ -100,7 +100,7 @@ public:
 private:
   struct OpenLoads {
     size_t batch;
-    std::vector<Element> passed;
+    Batch passed;
   };
 
   bool hasRoom(const Batch& batch, const Element& element) const {
@@ -151,7 +151,8 @@ private:
       batch.push_back(element);
       return;
     }
-    loads_.push_back({batches.size(), {}});
+    // Earlier stores may yet move down past this load, and so past any that joins it.
+    loads_.push_back({batches.size(), stores_ ? batches[*stores_] : Batch()});
     batches.push_back({element});
   }
 
