@@ -284,6 +284,23 @@ TEST_F(ManyThreadgroups, AMisalignedStoreHappensOnce) {
   EXPECT_EQ(values[count], count + 256);
 }
 
+TEST(Races, AWaitForAnotherThreadgroupEndsEvenIfTheRecordsOutgrowTheirBudget) {
+  const Device device("cpu");
+  const Library library(device, withPrelude(R"(
+    kernel void k(device uint* flags, device uchar* out, constant uint& n, uint g [[threadgroup_position_in_grid]]) {
+      while (g > 0 && flags[g - 1] == 0)
+        atomic_thread_fence(mem_flags::mem_device, memory_order_seq_cst, thread_scope_device);
+      for (uint j = 0; g == 0 && j < n; j += 256)
+        out[j] += 1;
+      flags[g] = 1;
+    })"),
+                        {.sanitize = true});
+  constexpr uint32_t size = 64'000'000;
+  const Stream stream(device);
+  stream.launch(library.kernel("k"), Grid::threads(4, 1), Buffer(device, 16), Buffer(device, size), size);
+  EXPECT_THAT([&] { stream.wait(); }, throwsWith<KernelError>("data race", "'flags'"));
+}
+
 TEST(Races, ThreadsOfAPlaneAreNamedByPosition) {
   EXPECT_THAT(findings("out[id] = ids.y;", Grid::threads({4, 4}, {4, 2})),
               says("thread (0, 0, 0) of threadgroup (0, 0, 0)", "thread (0, 1, 0) of threadgroup (0, 0, 0)"));

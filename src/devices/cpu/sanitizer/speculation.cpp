@@ -1,5 +1,6 @@
 #include "devices/cpu/sanitizer/speculation.h"
 
+#include "devices/cpu/interruption.h"
 #include "devices/cpu/thread_pool.h"
 
 #include <algorithm>
@@ -56,7 +57,9 @@ struct alignas(128) Core {
 class Speculation {
 public:
   Speculation(const SanitizedLaunch& launch, std::span<std::byte> memory)
-      : launch_(launch), memory_(memory), budget_(launch) {}
+      : launch_(launch), memory_(memory), budget_(launch) {
+    stop_.lower();
+  }
 
   bool run() {
     ThreadPool::instance().run(
@@ -65,7 +68,7 @@ public:
     if (lacksMemory_)
       throw std::bad_alloc();
     const auto isClean = [](const Core& core) { return core.checker.findings().isEmpty(); };
-    if (launch_.interrupted || (!budget_.isSpent() && std::ranges::all_of(cores_, isClean) && !coresMeet()))
+    if (launch_.interrupted || (!*stop_ && std::ranges::all_of(cores_, isClean) && !coresMeet()))
       return true;
     undo();
     return false;
@@ -75,18 +78,22 @@ private:
   /// A finding stops nothing, since a later threadgroup may be waiting for one that has yet to run.
   void runThreadgroups(uint64_t first, uint64_t last, unsigned thread) try {
     Checker& checker = coreOf(thread).checker;
-    for (; first < last && !launch_.interrupted && !lacksMemory_ && !budget_.isSpent(); ++first)
+    for (; first < last && !launch_.interrupted && !*stop_; ++first) {
       checker.run(first);
+      if (budget_.isSpent())
+        *stop_ = 1;
+    }
   } catch (const std::bad_alloc&) {
     lacksMemory_ = true;
+    *stop_ = 1;
   }
 
   Core& coreOf(unsigned thread) {
     if (!byThread_[thread]) {
       const std::lock_guard lock(mutex_);
       const size_t share = memory_.size() / byThread_.size();
-      byThread_[thread] =
-          &cores_.emplace_back(launch_, memory_.subspan(thread * share, share), budget_, clock_);
+      byThread_[thread] = &cores_.emplace_back(SanitizedLaunch{launch_.executable, launch_.header, *stop_},
+                                               memory_.subspan(thread * share, share), budget_, clock_);
     }
     return *byThread_[thread];
   }
@@ -140,6 +147,8 @@ private:
   const SanitizedLaunch& launch_;
   const std::span<std::byte> memory_;
   Budget budget_;
+  /// Also ends the loops of threadgroups that wait for one which will not run now.
+  InterruptFlag stop_;
   std::mutex mutex_;
   /// Those that have joined in.
   std::list<Core> cores_;
