@@ -84,25 +84,26 @@ Value* emitWideDivision(LaneBuilder& builder, Instruction::BinaryOps opcode, Val
 
 Value* estimateRsqrt(LaneBuilder& builder, Value* x) {
   const auto divide = [&] {
-    return Values{builder.CreateFDiv(ConstantFP::get(x->getType(), 1),
-                                     builder.CreateUnaryIntrinsic(Intrinsic::sqrt, x))};
+    return builder.CreateFDiv(ConstantFP::get(x->getType(), 1),
+                              builder.CreateUnaryIntrinsic(Intrinsic::sqrt, x));
   };
   if (!x->getType()->isVectorTy() || !builder.isa.hasAvx2)
-    return divide()[0];
-  const auto estimate = [&] {
-    Values parts = regroup(builder, x, builder.isa.registerBytes / 4);
-    for (Value*& part : parts) {
-      part = builder.isa.hasMaskRegisters ? builder.CreateIntrinsic(Intrinsic::x86_avx512_rsqrt14_ps_512,
-                                                                    {part, part, builder.getInt16(0xffff)})
-                                          : builder.CreateIntrinsic(Intrinsic::x86_avx_rsqrt_ps_256, {part});
-    }
-    return Values{builder.concatenate(parts)};
-  };
+    return divide();
+  Values parts = regroup(builder, x, builder.isa.registerBytes / 4);
+  for (Value*& part : parts) {
+    part = builder.isa.hasMaskRegisters ? builder.CreateIntrinsic(Intrinsic::x86_avx512_rsqrt14_ps_512,
+                                                                  {part, part, builder.getInt16(0xffff)})
+                                        : builder.CreateIntrinsic(Intrinsic::x86_avx_rsqrt_ps_256, {part});
+  }
+  Value* estimate = builder.concatenate(parts);
   if (builder.isa.hasMaskRegisters)
-    return estimate()[0];
+    return estimate;
   // AVX2's instruction takes a denormal for zero.
   Value* isTiny = builder.CreateFCmpOLT(x, ConstantFP::get(x->getType(), std::numeric_limits<float>::min()));
-  return builder.choose(builder.CreateOrReduce(isTiny), LaneBuilder::Odds::Unlikely, divide, estimate)[0];
+  return builder.choose(
+      builder.CreateOrReduce(builder.CreateFreeze(isTiny)), LaneBuilder::Odds::Unlikely,
+      [&] { return Values{builder.CreateSelect(isTiny, divide(), estimate)}; },
+      [&] { return Values{estimate}; })[0];
 }
 
 } // namespace ingot::cpu
