@@ -1,6 +1,7 @@
 #include "compiler/cpu/rare_blocks.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/ProfDataUtils.h>
 
@@ -50,6 +51,9 @@ bool emitLaneByLane(WideValues& values, BasicBlock& block, Value* mask) {
       if (!isInside(operand) && !isa<Constant>(operand))
         inputs.insert(operand);
     }
+    // Any other user could look through the operation, at values that are not kept.
+    if (!all_of(operation.users(), [&](const User* user) { return isInside(user) || isa<PHINode>(user); }))
+      return false;
     if (!all_of(operation.users(), isInside))
       outputs.push_back(&operation);
   }
@@ -58,9 +62,10 @@ bool emitLaneByLane(WideValues& values, BasicBlock& block, Value* mask) {
     return false;
 
   LaneBuilder& builder = values.builder;
-  Values slots;
-  for (Value* input : inputs)
-    slots.push_back(builder.spill(values.vector(input), slots.size()));
+  // Making a vector may use the slots, so all are made first.
+  Values slots = map_to_vector<4>(inputs, [&](Value* input) { return values.vector(input); });
+  for (const auto [index, slot] : enumerate(slots))
+    slot = builder.spill(slot, index);
   const auto slotOfOutput = [&](size_t index) { return builder.temporary(inputs.size() + index); };
   builder.forEachLane(mask, [&](Value* lane) {
     DenseMap<const Value*, Value*> scalars;
