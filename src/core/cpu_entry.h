@@ -26,7 +26,7 @@ inline constexpr size_t scratchAlignment = 128;
 
 /// What one thread brings to a launch.
 struct Worker {
-  /// MachineCode::scratchSize bytes, aligned to scratchAlignment, for threadgroup and private memory.
+  /// LoadedCode::scratchSize() bytes, aligned to scratchAlignment, for threadgroup and private memory.
   std::byte* scratch;
   /// Polled in loops; when it is not 0 the kernel returns.
   const std::atomic<uint32_t>* interrupted;

@@ -13,12 +13,24 @@ public:
   explicit LoadedCode(const MachineCode& code);
   ~LoadedCode();
 
-  Entry entry() const { return entry_; }
+  /// What Worker::scratch must hold.
+  uint64_t scratchSize() const { return variablesSize_ + ownStackSize_; }
+
+  /// See Entry.
+  void run(const std::byte* launchBlock, Worker* worker, uint64_t first, uint64_t last) const {
+    ownStackSize_ ? runOnOwnStack(launchBlock, worker, first, last)
+                  : entry_(launchBlock, worker, first, last);
+  }
 
 private:
+  void runOnOwnStack(const std::byte* launchBlock, Worker* worker, uint64_t first, uint64_t last) const;
+
   struct State;
   std::unique_ptr<State> state_;
   Entry entry_ = nullptr;
+  uint64_t variablesSize_;
+  /// Follows the variables in scratch memory, if the code might overflow its caller's stack.
+  uint64_t ownStackSize_ = 0;
 };
 
 } // namespace ingot::cpu

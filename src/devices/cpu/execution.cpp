@@ -50,7 +50,8 @@ class Execution {
 public:
   Execution(const Plan& plan, LaunchHeader& header, const std::atomic<uint32_t>& interrupted)
       : plan_(plan), header_(header), interrupted_(interrupted),
-        scratchSize_(std::max(plan.executable->scratchSize, plan.interior ? plan.interior->scratchSize : 0)),
+        scratchSize_(std::max(plan.executable->code.scratchSize(),
+                              plan.interior ? plan.interior->code.scratchSize() : 0)),
         count_(portable::threadgroupCount(header)) {
     header.launch = 1;
     header.fault = reinterpret_cast<uint64_t>(&fault_);
@@ -123,8 +124,8 @@ private:
       const auto [executable, end] =
           plan_.interior ? runFrom(first) : Run{plan_.executable, first + longestRun};
       const uint64_t stop = std::min(end, last);
-      executable->code.entry()(reinterpret_cast<const std::byte*>(ownBlock ? ownBlock : &header_), &worker,
-                               first, stop);
+      executable->code.run(reinterpret_cast<const std::byte*>(ownBlock ? ownBlock : &header_), &worker, first,
+                           stop);
       first = stop;
     }
 #ifdef __x86_64__

@@ -7,11 +7,9 @@ namespace ingot::cpu {
 
 struct Executable final : portable::Executable {
   explicit Executable(const MachineCode& machineCode)
-      : code(machineCode), scratchSize(machineCode.scratchSize), sums(machineCode.sums),
-        sanitizerTables(machineCode.sanitizerTables) {}
+      : code(machineCode), sums(machineCode.sums), sanitizerTables(machineCode.sanitizerTables) {}
 
   const LoadedCode code;
-  const uint64_t scratchSize;
   const std::vector<SummedArgument> sums;
   const SanitizerTables sanitizerTables;
   /// What a thread of the grid cost one core in the last launch; negative before the first.

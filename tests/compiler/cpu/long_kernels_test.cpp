@@ -5,10 +5,26 @@
 
 #include <numeric>
 
+#include <pthread.h>
+
 namespace ingot::test {
 namespace {
 
 INGOT_DEVICE_SUITE(LongKernels);
+
+/// On less than the frame of the longest kernel here.
+void onSmallStack(std::function<void()> work) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 1 << 20);
+  pthread_t thread{};
+  const auto run = [](void* function) -> void* {
+    return (*static_cast<std::function<void()>*>(function))(), nullptr;
+  };
+  ASSERT_EQ(pthread_create(&thread, &attributes, run, &work), 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+}
 
 TEST_P(LongKernels, GiveTheResultsOfScalarCode) {
   constexpr uint32_t threads = 150;
@@ -34,11 +50,13 @@ TEST_P(LongKernels, GiveTheResultsOfScalarCode) {
     }
 
     const Buffer out = zeros<uint32_t>(expected.size());
-    stream.launch(kernel("kernel void k(device uint* out, device const uint* in,"
-                         "uint i [[thread_position_in_grid]]) { uint x = i;\n" +
-                         body + "}"),
-                  threads, out, buffer(in));
-    EXPECT_EQ(read<uint32_t>(out), expected) << steps;
+    const Kernel compiled = kernel("kernel void k(device uint* out, device const uint* in,"
+                                   "uint i [[thread_position_in_grid]]) { uint x = i;\n" +
+                                   body + "}");
+    onSmallStack([&] {
+      stream.launch(compiled, threads, out, buffer(in));
+      EXPECT_EQ(read<uint32_t>(out), expected) << steps;
+    });
   }
 }
 

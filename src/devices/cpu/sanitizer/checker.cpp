@@ -10,8 +10,8 @@ namespace ingot::cpu {
 using Kind = SanitizerSite::Kind;
 
 Checker::Checker(const SanitizedLaunch& launch, std::pmr::memory_resource& arena, UndoLog* undoLog)
-    : Worker{.scratch =
-                 static_cast<std::byte*>(arena.allocate(launch.executable.scratchSize + 1, scratchAlignment)),
+    : Worker{.scratch = static_cast<std::byte*>(
+                 arena.allocate(launch.executable.code.scratchSize() + 1, scratchAlignment)),
              .interrupted = &launch.interrupted,
              .hook = serve},
       executable_(launch.executable), header_(launch.header), tables_(executable_.sanitizerTables),
@@ -19,13 +19,13 @@ Checker::Checker(const SanitizedLaunch& launch, std::pmr::memory_resource& arena
       accesses_(tables_, executable_.objectNames, ordering_, findings_, arena, undoLog),
       barriers_(tables_, ordering_, findings_) {
   // What follows from an uninitialised value is then the same in every run.
-  std::memset(scratch, 0, executable_.scratchSize);
+  std::memset(scratch, 0, executable_.code.scratchSize());
 }
 
 void Checker::run(uint64_t threadgroup) {
   ordering_.beginThreadgroup();
   barriers_.beginThreadgroup();
-  executable_.code.entry()(reinterpret_cast<const std::byte*>(&header_), this, threadgroup, threadgroup + 1);
+  executable_.code.run(reinterpret_cast<const std::byte*>(&header_), this, threadgroup, threadgroup + 1);
   if (lacksMemory_)
     throw std::bad_alloc();
 }
