@@ -8,6 +8,7 @@
 #include "compiler/cpu/schedule.h"
 #include "compiler/cpu/scratch.h"
 #include "compiler/cpu/serial.h"
+#include "compiler/cpu/steady_loops.h"
 #include "compiler/cpu/sums.h"
 #include "compiler/cpu/widen.h"
 #include "compiler/passes/emit.h"
@@ -40,6 +41,23 @@ bool takesTurns(const Function& kernel, const KernelInfo& info) {
            return instruction.isAtomic() || instruction.isVolatile() ||
                   passes::primitiveOf(instruction) == passes::Primitive::ThreadgroupBarrier;
          });
+}
+
+void optimizeEntry(Function& entry, TargetMachine& machine, const CompileOptions& options) {
+  Module& module = *entry.getParent();
+  optimizeWide(module,
+               "function(mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,"
+               "loop-mssa(licm),early-cse,loop-sink,simplifycfg,adce),globaldce",
+               &machine);
+  if (options.sanitize)
+    return;
+  const bool hasCopies = addSteadyLoops(entry);
+  passes::verify(module, "the copying of loops");
+  optimizeWide(
+      module,
+      hasCopies ? "function(adce,sccp,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce)"
+                : "function(adce,simplifycfg)",
+      &machine);
 }
 
 struct Vectorized {
@@ -83,12 +101,12 @@ Vectorized vectorize(LLVMContext& context, const PortableKernel& kernel, const V
   entry.setEntryCount(1);
   passes::verify(module, "the vectoriser");
   const bool isHuge = entry.size() > mostOptimizedBlocks;
-  optimizeWide(module,
-               isHuge ? "function(early-cse,adce),globaldce"
-                      : "function(mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,"
-                        "loop-mssa(licm),early-cse,loop-sink,simplifycfg,adce),globaldce",
-               &machine);
+  if (isHuge)
+    optimizeWide(module, "function(early-cse,adce),globaldce", &machine);
+  else
+    optimizeEntry(entry, machine, options);
   machine.setOptLevel(isHuge ? CodeGenOptLevel::None : CodeGenOptLevel::Default);
+  machine.setFastISel(isHuge);
   lowerConditions(module, geometry.width, isa);
   return {std::move(specialized.module),
           {.objectNames = std::move(specialized.objectNames),
@@ -114,6 +132,7 @@ bool isCrowded(const BasicBlock& block) {
 
 std::string emit(Module& module, TargetMachine& machine, passes::Output output) {
   const Isa isa = isaOf(machine);
+  machine.Options.EmitStackSizeSection = output == passes::Output::Object;
   return passes::emitMachineCode(module, machine, output,
                                  isa.hasAvx2 && !isa.hasMaskRegisters &&
                                      any_of(*module.getFunction(entryName), isCrowded));

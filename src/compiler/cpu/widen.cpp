@@ -2,6 +2,7 @@
 
 #include "compiler/cpu/index_masks.h"
 #include "compiler/cpu/rare_blocks.h"
+#include "compiler/cpu/steady_loops.h"
 #include "compiler/cpu/wide_division.h"
 #include "compiler/cpu/wide_hook.h"
 #include "compiler/cpu/wide_matrix.h"
@@ -200,9 +201,9 @@ private:
   void returnIfInterrupted() {
     BasicBlock* stop = builder_.newBlock("interrupted");
     BasicBlock* proceed = builder_.newBlock();
-    builder_.branch(
-        builder_.CreateIsNull(builder_.CreateLoad(builder_.getInt32Ty(), interrupted_, /*isVolatile=*/true)),
-        Odds::Likely, proceed, stop);
+    LoadInst* poll = builder_.CreateLoad(builder_.getInt32Ty(), interrupted_, /*isVolatile=*/true);
+    poll->setMetadata(interruptPoll, MDNode::get(builder_.getContext(), {}));
+    builder_.branch(builder_.CreateIsNull(poll), Odds::Likely, proceed, stop);
     ReturnInst::Create(builder_.getContext(), builder_.getTrue(), stop);
     builder_.SetInsertPoint(proceed);
   }

@@ -89,6 +89,15 @@ TEST(GeneratedCode, AUniformLoopNeedsNoMask) {
               Not(HasSubstr("x i1>")));
 }
 
+TEST(GeneratedCode, AStridedLoopHasACopyThatTestsOnlyItsCount) {
+  const std::string entry =
+      entryOf("float sum = 0; for (uint k = i; k < n; k += 64) sum += in[k] * in[n + k]; out[i] = sum;");
+  // Unless both loads and the way back lie in one block, there is a branch between them.
+  EXPECT_THAT(entry,
+              ContainsRegex(
+                  "\\.steady:[^\n]*\n(  [^\n]*\n)*  [^\n]*fmuladd[^\n]*\n(  [^\n]*\n)*  br [^\n]*\\.steady"));
+}
+
 TEST(GeneratedCode, IndicesFromMemoryAreGathered) {
   EXPECT_THAT(entryOf("out[i] = in[as_type<uint>(out[i])];"), movesLaneByLane);
 }
