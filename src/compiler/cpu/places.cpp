@@ -153,16 +153,22 @@ Value* Places::loadLaneByLane(Type* element) {
 }
 
 Value* Places::loadByRegisters(Type* element) {
-  LaneBuilder& builder = builder_;
   if (!last_ || size_ != 4 || access_.offsets.scale != size_)
     return loadLaneByLane(element);
-  const unsigned length = builder.isa.registerBytes / size_;
+  return loadWindows(element, 1,
+                     [&] { return loadWindows(element, 2, [&] { return loadLaneByLane(element); }); });
+}
+
+Value* Places::loadWindows(Type* element, unsigned registers, function_ref<Value*()> otherwise) {
+  LaneBuilder& builder = builder_;
+  const unsigned lanes = builder.isa.registerBytes / size_;
+  const unsigned length = registers * lanes;
   Value* lastStart = builder.CreateSub(last_, builder.getInt32(length - 1));
   Values starts, places;
-  for (Value* indices : regroup(builder, indices_, length)) {
+  for (Value* indices : regroup(builder, indices_, lanes)) {
     starts.push_back(builder.CreateBinaryIntrinsic(
         Intrinsic::smin, builder.CreateExtractElement(indices, uint64_t{0}), lastStart));
-    places.push_back(builder.CreateSub(indices, builder.CreateVectorSplat(length, starts.back())));
+    places.push_back(builder.CreateSub(indices, builder.CreateVectorSplat(lanes, starts.back())));
   }
   Value* isFar =
       builder.CreateICmpUGE(builder.concatenate(places), builder.integer(indices_->getType(), length));
@@ -177,10 +183,10 @@ Value* Places::loadByRegisters(Type* element) {
     Value* loaded = builder.concatenate(parts);
     return Values{builder.CreateSelect(inBounds_, loaded, Constant::getNullValue(loaded->getType()))};
   };
-  // With less than a register in bounds, `lastStart` has wrapped round.
+  // With less than a window in bounds, `lastStart` has wrapped round.
   return builder.choose(
       builder.CreateAnd(builder.CreateICmpSLT(lastStart, last_), builder.CreateIsNull(strays)),
-      LaneBuilder::Odds::Even, permute, [&] { return Values{loadLaneByLane(element)}; })[0];
+      LaneBuilder::Odds::Even, permute, [&] { return Values{otherwise()}; })[0];
 }
 
 } // namespace ingot::cpu

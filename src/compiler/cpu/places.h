@@ -60,11 +60,13 @@ public:
 
   /// Loads each lane by itself, without a branch: those that may not go ahead read a harmless place.
   llvm::Value* loadLaneByLane(llvm::Type* element);
-  /// The same for AVX2, sooner where the lanes of each register lie within a register's length of its first,
-  /// as they do at the edge of a row or of a buffer.
+  /// The same for AVX2, sooner where the lanes of each register lie within two registers' length of its
+  /// first, as they do at the edge of a row or of a buffer, and in a butterfly.
   llvm::Value* loadByRegisters(llvm::Type* element);
 
 private:
+  llvm::Value* loadWindows(llvm::Type* element, unsigned registers,
+                           llvm::function_ref<llvm::Value*()> otherwise);
   void narrowToBounds(const LaneOffsets& offsets);
   llvm::Value* pointerAt(llvm::Value* index) const;
   bool isNarrow() const { return access_.offsets.isNarrow(); }
