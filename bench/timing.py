@@ -14,6 +14,10 @@ def compare(
     wall, processor = dict.fromkeys(peers, float("inf")), dict.fromkeys(peers, float("inf"))
     for _ in range(rounds):
         for name, function in peers.items():
+            if device == "cpu":
+                # OpenMP's threads spin for milliseconds after their work, which would cost the next peer a core.
+                time.sleep(0.05)
+                function()
             wait()
             start, processor_start = time.perf_counter(), time.process_time()
             for _ in range(calls):
