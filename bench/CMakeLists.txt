@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(ingot-bench
   blas_peer.cpp cuda_peer.cpp ingot_peer.cpp main.cpp measure.cpp opencl_peer.cpp peer.cpp problems.cpp report.cpp
-  algorithm_problems.cpp application_problems.cpp untuned_problems.cpp)
+  algorithm_problems.cpp application_problems.cpp pipeline_problems.cpp untuned_problems.cpp)
 target_link_libraries(ingot-bench PRIVATE
   ingot::ingot CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 set_target_properties(ingot-bench PROPERTIES BUILD_RPATH_USE_ORIGIN ON)

@@ -78,6 +78,7 @@ const std::vector<Benchmark>& benchmarks();
 /// Parts of benchmarks().
 std::vector<Benchmark> applicationBenchmarks();
 std::vector<Benchmark> algorithmBenchmarks();
+std::vector<Benchmark> pipelineBenchmarks();
 std::vector<Benchmark> untunedBenchmarks();
 
 } // namespace bench

@@ -256,6 +256,7 @@ std::vector<Benchmark> allBenchmarks() {
   };
   std::ranges::copy(applicationBenchmarks(), std::back_inserter(all));
   std::ranges::copy(algorithmBenchmarks(), std::back_inserter(all));
+  std::ranges::copy(pipelineBenchmarks(), std::back_inserter(all));
   std::ranges::copy(untunedBenchmarks(), std::back_inserter(all));
   return all;
 }

@@ -21,6 +21,7 @@ using uint = unsigned;
 #define FLT_MAX 3.402823466e38f
 #endif
 #define rsqrt rsqrtf
+#define popcount __popc
 #define clamp(x, low, high) min(max(x, low), high)
 
 #define threadgroup_barrier(flags) __syncthreads()
