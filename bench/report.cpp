@@ -48,7 +48,7 @@ Report::Report(std::vector<std::string> peers) : peers_(std::move(peers)) {
 
 void Report::add(const Row& row) {
   rows_.push_back(row);
-  fmt::print("{:<18}{:<7}{:<5}", row.name, row.size, row.index);
+  fmt::print("{:<19}{:<6}{:<5}", row.name, row.size, row.index);
   for (const std::string& peer : peers_) {
     if (row.seconds.contains(peer))
       fmt::print("{:>11.2f}", row.seconds.at(peer) * 1e6);

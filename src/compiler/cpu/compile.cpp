@@ -5,6 +5,7 @@
 #include "compiler/cpu/lower_conditions.h"
 #include "compiler/cpu/optimize.h"
 #include "compiler/cpu/read_ahead.h"
+#include "compiler/cpu/row_by_row.h"
 #include "compiler/cpu/schedule.h"
 #include "compiler/cpu/scratch.h"
 #include "compiler/cpu/serial.h"
@@ -85,8 +86,10 @@ Vectorized vectorize(LLVMContext& context, const PortableKernel& kernel, const V
   const bool interleaves = takesTurns(thread, kernel.info);
   uint64_t scratchSize = placeInScratch(thread, geometry, interleaves);
   normalizeControlFlow(thread);
-  if (!seesSimdgroups && !options.sanitize)
+  if (!seesSimdgroups && !options.sanitize) {
+    runRowByRowIfFaster(thread, geometry.width);
     runSeriallyIfFaster(thread, geometry);
+  }
   readAhead(thread, geometry.width);
   const Turns turns = interleaves ? arrangeTurns(thread, geometry, !options.sanitize) : Turns::None;
 

@@ -1,9 +1,7 @@
 #include "compiler/cpu/serial.h"
 
-#include "compiler/cpu/divergence.h"
-#include "compiler/passes/access.h"
+#include "compiler/cpu/gather_cost.h"
 
-#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 
 namespace ingot::cpu {
@@ -15,19 +13,13 @@ using namespace llvm;
 constexpr size_t operationsPerGather = 6;
 
 bool isFasterSerially(const Loop& loop, const Divergence& divergence) {
-  size_t gathers = 0;
-  size_t operations = 0;
-  bool endsApart = false;
-  for (BasicBlock* block : loop.blocks()) {
-    endsApart |= loop.isLoopExiting(block) && divergence.schedule().stepOf(block).diverges;
-    for (Instruction& instruction : *block) {
-      if (const auto access = passes::accessOf(instruction))
-        gathers += divergence.shapeOf(access->offset).isVarying();
-      else
-        operations += !isa<PHINode, CastInst, BranchInst>(instruction) && !divergence.isUniform(&instruction);
-    }
-  }
-  return endsApart && operations < gathers * operationsPerGather;
+  const GatherCost cost = gatherCostOf(loop, divergence);
+  return cost.operations < cost.gathers * operationsPerGather &&
+         any_of(
+             loop.blocks(),
+             [&](const BasicBlock* block) {
+               return loop.isLoopExiting(block) && divergence.schedule().stepOf(block).diverges;
+             });
 }
 
 } // namespace

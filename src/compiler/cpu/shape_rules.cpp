@@ -219,11 +219,14 @@ private:
   }
 
   Derivation shiftedRight() const {
-    const Shape &operand = operands_[0], &count = operands_[1];
-    if (!count.isConstant() || !count.isUniform())
-      return {opaque()};
+    const Shape& count = operands_[1];
+    return count.isConstant() && count.isUniform() ? shiftedRightBy(count.offset(0) & 63)
+                                                   : Derivation{opaque()};
+  }
+
+  Derivation shiftedRightBy(unsigned distance) const {
+    const Shape& operand = operands_[0];
     const Split value(operand, bits_);
-    const unsigned distance = count.offset(0) & 63;
     const unsigned alignment = value.bits - std::min(value.bits, distance);
     if (value.classBits() == operand.classBits() || value.bits < distance || !hasShortSpan(operand))
       return {
@@ -257,6 +260,12 @@ private:
       const Shape exact =
           isRemainder ? pattern(value.classBits(), value.bits, [&](unsigned lane) { return value.low(lane); })
                       : sameInEachClass(value.classBits());
+      // Where no lane is negative, this is a mask or a shift.
+      if (isSigned && exact.isVarying() && uint64_t{1} << value.bits == uint64_t(divisor.offset(0)))
+        return {isRemainder ? pattern(dividend.classBits(), value.bits,
+                                      [&](unsigned lane) { return value.low(lane); })
+                            : shiftedRightBy(value.bits).shape,
+                Rule::NotNegative};
       const bool quotientOftenDiffers =
           static_cast<uint64_t>(divisor.offset(0)) / 4 < dividend.spread().span();
       if (!exact.isVarying() || quotientOftenDiffers)

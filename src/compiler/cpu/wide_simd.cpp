@@ -55,7 +55,7 @@ Value* emitSimdOperation(WideValues& values, CallInst& call, Value* mask) {
   const auto operation = [&] { return static_cast<Reduction>(passes::constantArgument(call, 1)); };
   switch (*passes::primitiveOf(call)) {
   case Primitive::SimdBallot:
-    return builder.both(builder.toMask(first()), mask);
+    return builder.CreateZExt(builder.both(builder.toMask(first()), mask), call.getType());
   case Primitive::SimdShuffle:
     return shuffle(values, call);
   case Primitive::SimdReduce:

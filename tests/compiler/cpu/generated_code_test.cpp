@@ -76,6 +76,14 @@ TEST(GeneratedCode, RowsOfUnevenLengthAreWalkedAsScalars) {
               Not(HasSubstr("<32 x")));
 }
 
+TEST(GeneratedCode, ARowFoundByDivisionIsWalkedAsVectorsInTurns) {
+  EXPECT_THAT(
+      entryOf(
+          "float sum = 0; for (uint k = in[i / n]; k < uint(in[i / n + 1]); ++k) sum += in[k * n + i % n];"
+          "out[i] = sum;"),
+      testing::AllOf(HasSubstr("turn"), HasSubstr("load <32 x float>")));
+}
+
 TEST(GeneratedCode, ATestOfTheIndexComparesNoVectors) {
   EXPECT_THAT(entryOf("if (i < n && at.y < n) out[i] = 1;"), Not(ContainsRegex("icmp [a-z ]+ <32 x i32>")));
 }
