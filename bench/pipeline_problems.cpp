@@ -147,6 +147,47 @@ Problem density(uint32_t n) {
           .bytes = 8.0 * n};
 }
 
+Problem embeddingBag(uint32_t bags) {
+  constexpr uint32_t width = 96, words = 20'000;
+  auto lengths = integers(bags, 1, 20);
+  Array<uint32_t> starts(bags + 1);
+  for (uint32_t bag = 0; bag < bags; ++bag)
+    starts[bag + 1] = starts[bag] + 1 + lengths[bag];
+  auto indices = integers(starts[bags], 2, words);
+  auto table = floats(words * width, 3);
+  auto expected = [=](size_t i) {
+    const size_t first = starts[i / width], last = starts[i / width + 1];
+    return sum(first, last, [&](size_t k) { return table[indices[k] * width + i % width]; }) /
+           double(last - first);
+  };
+  return {.outputs = bags * width,
+          .inputs = {starts, indices, table},
+          .scalars = {bags, width},
+          .threadgroups = groupsOf(256, bags * width),
+          .threadgroupSize = 256,
+          .expected = expected,
+          .bytes = 4.0 * starts[bags] * width};
+}
+
+Problem yuvToRgb(uint32_t n) {
+  auto luma = integers<uint8_t>(n * n, 1, 256), chroma = integers<uint8_t>(n * n / 2, 2, 256);
+  auto expected = [=](size_t i) {
+    const size_t pair = i / n / 2 * n + i % n / 2 * 2;
+    const double y = 298 * (luma[i] - 16), u = chroma[pair] - 128, v = chroma[pair + 1] - 128;
+    auto channel = [](double value) { return std::clamp(std::floor((value + 128) / 256), 0.0, 255.0); };
+    return channel(y + 409 * v) + 256 * channel(y - 100 * u - 208 * v) + 65536 * channel(y + 516 * u);
+  };
+  return {.outputs = n * n,
+          .outputsAreFloat = false,
+          .inputs = {luma, chroma},
+          .scalars = {n},
+          .threadgroups = {groupsOf(32, n), groupsOf(8, n)},
+          .threadgroupSize = {32, 8},
+          .expected = expected,
+          .tolerance = 0,
+          .bytes = 5.5 * n * n};
+}
+
 } // namespace
 
 std::vector<Benchmark> pipelineBenchmarks() {
@@ -160,6 +201,8 @@ std::vector<Benchmark> pipelineBenchmarks() {
       {"matvec8", matvec8, {256, 4096, 2001}, {4096, 16384, 10'001}},
       {"heat_step", heatStep, {32, 160, 99}, {128, 512, 301}},
       {"density", density, {16 * k, 2 * m, 500'009}, {m, 64 * m, 10'000'019}},
+      {"embedding_bag", embeddingBag, {128, 8 * k, 2001}, {4 * k, 256 * k, 50'001}},
+      {"yuv_to_rgb", yuvToRgb, {128, 2048, 998}, {1024, 8192, 3002}},
   };
 }
 

@@ -68,28 +68,6 @@ Problem argmax(uint32_t n) {
           .bytes = 4.0 * rows * n};
 }
 
-Problem embeddingBag(uint32_t bags) {
-  constexpr uint32_t width = 96, words = 20'000;
-  auto lengths = integers(bags, 1, 20);
-  Array<uint32_t> starts(bags + 1);
-  for (uint32_t bag = 0; bag < bags; ++bag)
-    starts[bag + 1] = starts[bag] + 1 + lengths[bag];
-  auto indices = integers(starts[bags], 2, words);
-  auto table = floats(words * width, 3);
-  auto expected = [=](size_t i) {
-    const size_t first = starts[i / width], last = starts[i / width + 1];
-    return sum(first, last, [&](size_t k) { return table[indices[k] * width + i % width]; }) /
-           double(last - first);
-  };
-  return {.outputs = bags * width,
-          .inputs = {starts, indices, table},
-          .scalars = {bags, width},
-          .threadgroups = groupsOf(256, bags * width),
-          .threadgroupSize = 256,
-          .expected = expected,
-          .bytes = 4.0 * starts[bags] * width};
-}
-
 Problem particles(uint32_t n) {
   auto positions = floats(4 * n, 1), velocities = floats(4 * n, 2, 4);
   auto expected = [=](size_t i) {
@@ -103,25 +81,6 @@ Problem particles(uint32_t n) {
           .threadgroupSize = 256,
           .expected = expected,
           .bytes = 48.0 * n};
-}
-
-Problem yuvToRgb(uint32_t n) {
-  auto luma = integers<uint8_t>(n * n, 1, 256), chroma = integers<uint8_t>(n * n / 2, 2, 256);
-  auto expected = [=](size_t i) {
-    const size_t pair = i / n / 2 * n + i % n / 2 * 2;
-    const double y = 298 * (luma[i] - 16), u = chroma[pair] - 128, v = chroma[pair + 1] - 128;
-    auto channel = [](double value) { return std::clamp(std::floor((value + 128) / 256), 0.0, 255.0); };
-    return channel(y + 409 * v) + 256 * channel(y - 100 * u - 208 * v) + 65536 * channel(y + 516 * u);
-  };
-  return {.outputs = n * n,
-          .outputsAreFloat = false,
-          .inputs = {luma, chroma},
-          .scalars = {n},
-          .threadgroups = {groupsOf(32, n), groupsOf(8, n)},
-          .threadgroupSize = {32, 8},
-          .expected = expected,
-          .tolerance = 0,
-          .bytes = 5.5 * n * n};
 }
 
 Problem causalConvolution(uint32_t n) {
@@ -161,6 +120,39 @@ Problem hamming(uint32_t n) {
           .expected = expected};
 }
 
+Problem unfold(uint32_t n) {
+  constexpr uint32_t channels = 4;
+  auto in = floats(channels * n * n, 1);
+  auto expected = [=](size_t i) {
+    const size_t tap = i / n / n, y = i / n % n + tap / 3 % 3 - 1, x = i % n + tap % 3 - 1;
+    return y < n && x < n ? in[(tap / 9 * n + y) * n + x] : 0;
+  };
+  const uint32_t count = 9 * channels * n * n;
+  return {.outputs = count,
+          .inputs = {in},
+          .scalars = {count, n},
+          .threadgroups = groupsOf(256, count),
+          .threadgroupSize = 256,
+          .expected = expected,
+          .bytes = 4.0 * count};
+}
+
+Problem toneCurve(uint32_t n) {
+  auto in = floats(n, 1, 2), curve = floats(257, 2);
+  auto expected = [=](size_t i) {
+    const double place = 256 * std::abs(in[i]) / (1.0 + std::abs(in[i]));
+    return std::lerp(curve[size_t(place)], curve[size_t(place) + 1], place - std::floor(place));
+  };
+  return {.outputs = n,
+          .inputs = {in, curve},
+          .scalars = {n},
+          .threadgroups = groupsOf(256, n),
+          .threadgroupSize = 256,
+          .expected = expected,
+          .tolerance = 1e-3,
+          .bytes = 8.0 * n};
+}
+
 } // namespace
 
 std::vector<Benchmark> untunedBenchmarks() {
@@ -169,11 +161,11 @@ std::vector<Benchmark> untunedBenchmarks() {
       {"cosine_similarity", cosineSimilarity, {64, 8 * k, 2001}, {4 * k, 128 * k, 30'001}},
       {"sobel", sobel, {128, 2048, 999}, {1024, 8192, 3001}},
       {"argmax", argmax, {512, 4096, 3001}, {4096, 32 * k, 10'001}},
-      {"embedding_bag", embeddingBag, {128, 8 * k, 2001}, {4 * k, 256 * k, 50'001}},
       {"particles", particles, {4 * k, m, 200'003}, {256 * k, 16 * m, 3'000'017}},
-      {"yuv_to_rgb", yuvToRgb, {128, 2048, 998}, {1024, 8192, 3002}},
       {"causal_convolution", causalConvolution, {128, 2048, 999}, {1024, 8192, 3001}},
       {"hamming", hamming, {256, 16 * k, 5003}, {64 * k, m, 300'007}},
+      {"unfold", unfold, {32, 256, 111}, {256, 1024, 555}},
+      {"tone_curve", toneCurve, {16 * k, 4 * m, 1'000'003}, {m, 64 * m, 10'000'019}},
   };
   for (Benchmark& benchmark : all)
     benchmark.group = "untuned";
