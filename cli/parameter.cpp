@@ -27,11 +27,11 @@ NpyArray loadArray(const std::string& path) {
 } // namespace
 
 bool Parameter::isOutput() const {
-  return isTexture() ? info.type.allowsWriting() : info.kind == Kind::Buffer && info.isWritten;
+  return (isTexture() || info.kind == Kind::Buffer) && info.isOutput();
 }
 
 bool Parameter::isOnlyOutput() const {
-  return isOutput() && (isTexture() ? !info.type.allowsReading() : !info.isRead);
+  return isOutput() && !info.isInput();
 }
 
 Array Parameter::zeros(std::vector<uint64_t> shape) {

@@ -64,6 +64,9 @@ struct ArgumentInfo {
   bool isWritten = true;
 
   bool isTextureOrSampler() const { return kind == Kind::Texture || kind == Kind::Sampler; }
+  /// As declared for a texture, and as observed for anything else.
+  bool isInput() const { return kind == Kind::Texture ? type.allowsReading() : isRead; }
+  bool isOutput() const { return kind == Kind::Texture ? type.allowsWriting() : isWritten; }
 };
 
 struct FunctionConstantInfo {

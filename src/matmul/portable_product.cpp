@@ -48,8 +48,7 @@ Kernel kernelFor(const Device& device, ScalarType type) {
 }
 
 Buffer bufferOf(const runtime::Operand& operand) {
-  return runtime::Access::handle(
-      runtime::Region{operand.memory, operand.address - operand.memory->address, operand.size});
+  return runtime::Access::handle(regionOf(operand));
 }
 
 } // namespace

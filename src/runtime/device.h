@@ -48,6 +48,10 @@ struct Region {
   uint64_t size;
 };
 
+inline Region regionOf(const Operand& operand) {
+  return {operand.memory, operand.address - operand.memory->address, operand.size};
+}
+
 /// A kernel with its function constants applied.
 class Pipeline {
 public:

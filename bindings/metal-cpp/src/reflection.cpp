@@ -172,11 +172,9 @@ bool Binding::isUsed() const {
 
 BindingAccess Binding::access() const {
   const ingot::ArgumentInfo& argument = argumentOf(this);
-  const bool isTexture = type() == BindingTypeTexture;
-  if (!(isTexture ? argument.type.allowsWriting() : argument.isWritten))
+  if (!argument.isOutput())
     return BindingAccessReadOnly;
-  return (isTexture ? argument.type.allowsReading() : argument.isRead) ? BindingAccessReadWrite
-                                                                       : BindingAccessWriteOnly;
+  return argument.isInput() ? BindingAccessReadWrite : BindingAccessWriteOnly;
 }
 
 NS::UInteger BufferBinding::bufferAlignment() const {

@@ -93,9 +93,6 @@ void Queue::fill(const runtime::Region& destination, uint8_t value) {
 }
 
 void Queue::multiply(const runtime::Product& product) {
-  const auto regionOf = [](const runtime::Operand& operand) {
-    return runtime::Region{operand.memory, operand.address - operand.memory->address, operand.size};
-  };
   const runtime::Region sources[] = {regionOf(product.left), regionOf(product.right)};
   add(cublas_.multiplication(product), sources, regionOf(product.result), product.elementSize());
 }
