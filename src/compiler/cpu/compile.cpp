@@ -44,13 +44,18 @@ bool takesTurns(const Function& kernel, const KernelInfo& info) {
          });
 }
 
+/// Under the sanitizer a faster copy gains nothing, and gdb stops in only one copy of a line.
+bool mayCopyCode(const CompileOptions& options) {
+  return !options.sanitize && !options.debugInfo;
+}
+
 void optimizeEntry(Function& entry, TargetMachine& machine, const CompileOptions& options) {
   Module& module = *entry.getParent();
   optimizeWide(module,
                "function(mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,"
                "loop-mssa(licm),early-cse,loop-sink,simplifycfg,adce),globaldce",
                &machine);
-  if (options.sanitize)
+  if (!mayCopyCode(options))
     return;
   const bool hasCopies = addSteadyLoops(entry);
   passes::verify(module, "the copying of loops");
@@ -86,10 +91,10 @@ Vectorized vectorize(LLVMContext& context, const PortableKernel& kernel, const V
   const bool interleaves = takesTurns(thread, kernel.info);
   uint64_t scratchSize = placeInScratch(thread, geometry, interleaves);
   normalizeControlFlow(thread);
-  if (!seesSimdgroups && !options.sanitize) {
+  if (!seesSimdgroups && mayCopyCode(options))
     runRowByRowIfFaster(thread, geometry.width);
+  if (!seesSimdgroups && !options.sanitize)
     runSeriallyIfFaster(thread, geometry);
-  }
   readAhead(thread, geometry.width);
   const Turns turns = interleaves ? arrangeTurns(thread, geometry, !options.sanitize) : Turns::None;
 

@@ -94,8 +94,8 @@ void buildEntry(const Kernel& kernel) {
   entry->setDoesNotThrow();
   entry->setConvergent();
   // Told of a limit, the driver's linker uses all the registers that one block could have, and so runs fewer
-  // blocks at once. That suits a launch small enough to overlap, whose few threads need more loads in flight.
-  if (kernel.blockSize() > largestUnlimitedBlock || !kernel.has(fact::startsAlone))
+  // blocks at once.
+  if (kernel.blockSize() > largestUnlimitedBlock)
     entry->addFnAttr("nvvm.maxntid", std::to_string(kernel.blockSize()));
   const size_t size = kernel.layout.size + sizeof(LaunchTrailer);
   entry->addParamAttrs(0, AttrBuilder(context)
