@@ -103,6 +103,27 @@ TEST_F(CpuDevice, StopsAnEndlessKernelFromASignalHandler) {
   EXPECT_TRUE(squares());
 }
 
+TEST_F(CpuDevice, InterruptsOneThreadThatTheOthersOfItsThreadgroupWaitFor) {
+  const Library library(device, withPrelude(R"(
+    kernel void k(device atomic_int* started, device atomic_int* never, device int* out,
+                  uint t [[thread_index_in_threadgroup]]) {
+      atomic_store_explicit(started, 1, memory_order_relaxed);
+      if (t == 0)
+        while (atomic_load_explicit(never, memory_order_relaxed) == 0) {}
+      threadgroup_barrier(mem_flags::mem_device);
+      out[t] += 1;
+    })"));
+  const Buffer started(device, 4);
+  const std::jthread user([&] {
+    while (!std::atomic_ref(*started.data<int>()).load())
+      std::this_thread::sleep_for(1ms);
+    interrupt();
+  });
+  stream.launch(library.kernel("k"), Grid::threads(256, 256), started, Buffer(device, 4),
+                Buffer(device, 1024));
+  EXPECT_THROW(stream.wait(), Interrupted);
+}
+
 TEST_F(CpuDevice, ForgetsAnInterruptionThatFoundNothingToStop) {
   interrupt();
   EXPECT_TRUE(squares());

@@ -18,9 +18,8 @@ namespace {
 using namespace llvm;
 using namespace llvm::PatternMatch;
 
-/// Fewer do not repay their counting, and more would keep an interrupt waiting.
+/// Fewer do not repay their counting.
 constexpr uint64_t fewestIterations = 8;
-constexpr uint64_t mostIterations = 1 << 16;
 /// A copy is worth compiling if it saves a test for this many instructions.
 constexpr size_t instructionsPerTest = 200;
 constexpr size_t mostCopiedInstructions = 4'000;
@@ -38,7 +37,7 @@ class SteadyLoop {
 public:
   SteadyLoop(Loop& loop, const LoopInfo& loops)
       : loop_(loop), progressions_(loop), builder_(loop.getLoopPreheader()->getTerminator()),
-        iterations_(builder_.getInt64(mostIterations)) {
+        iterations_(builder_.getInt64(UINT64_MAX)) {
     SmallVector<Instruction*> own;
     for (BasicBlock* block : loop.blocks()) {
       size_ += block->size();
@@ -73,8 +72,6 @@ public:
       replaceInCopy(copies, extension,
                     builder_.CreateAdd(builder_.CreateMul(iteration, progression.step), progression.start));
     }
-    for (Instruction* poll : polls_)
-      cast<LoadInst>(copies[poll])->setVolatile(false);
   }
 
 private:
@@ -117,9 +114,6 @@ private:
   void assumeFastPaths(Instruction& instruction) {
     if (const auto outcome = likelyOutcome(instruction)) {
       tests_ += assume(instruction.getOperand(0), *outcome);
-    } else if (instruction.hasMetadata(interruptPoll)) {
-      polls_.push_back(&instruction);
-      assumed_[&instruction] = Constant::getNullValue(instruction.getType());
     } else if (isa<ZExtInst, SExtInst>(instruction) && instruction.getType()->isIntegerTy(64) &&
                !isa<IntrinsicInst>(instruction.getOperand(0))) {
       if (const auto progression = progressions_.of(&instruction)) {
@@ -240,7 +234,6 @@ private:
   Instruction* lastOfLength_ = nullptr;
   MapVector<Value*, Constant*> assumed_;
   SmallVector<std::pair<Instruction*, Progressions::Progression>> extensions_;
-  SmallVector<Instruction*> polls_;
   SmallPtrSet<const BasicBlock*, 16> copied_;
   size_t size_ = 0;
   size_t tests_ = 0;

@@ -6,8 +6,6 @@
 //                                                   sum += x[k];
 //                                                 for (; k < n; k += 32)
 //                                                   sum += inBounds(k) ? x[k] : 0;
-//
-// The copy does not look for an interrupt either, since its count is capped.
 #pragma once
 
 #include <llvm/ADT/StringRef.h>
@@ -18,7 +16,7 @@ class Function;
 
 namespace ingot::cpu {
 
-/// Metadata on the load that looks for an interrupt, and finds 0 if there is none.
+/// Metadata on the load that looks for an interrupt, which marks a loop that may be long.
 constexpr llvm::StringLiteral interruptPoll = "ingot.poll";
 
 /// For widened code with its invariants hoisted. Returns whether it made copies, which want simplifying.
