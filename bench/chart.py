@@ -21,7 +21,7 @@ def main(output: str, *files: str) -> None:
     names = sorted(set(devices[0]).intersection(*devices), key=devices[0].__getitem__)
     plt.rcParams.update({"svg.fonttype": "none", "font.size": 9})
     figure, panels = plt.subplots(
-        1, len(devices), sharey=True, squeeze=False, figsize=(9, 8.5), layout="constrained"
+        1, len(devices), sharey=True, squeeze=False, figsize=(9, 10), layout="constrained"
     )
     titles = ["CPU: against the better of PoCL and Intel", "H100: against nvcc"]
     for panel, title, measured in zip(panels[0], titles, devices, strict=False):
