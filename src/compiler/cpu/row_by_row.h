@@ -14,8 +14,8 @@ class Function;
 
 namespace ingot::cpu {
 
-/// For a kernel that cannot see its SIMD-groups, and only if its loops gain. Needs normalised control flow, and
-/// keeps it so.
+/// For a kernel that cannot see its SIMD-groups, and only if its loops gain. Needs normalised control flow,
+/// and keeps it so.
 void runRowByRowIfFaster(llvm::Function& thread, unsigned width);
 
 } // namespace ingot::cpu
