@@ -82,7 +82,10 @@ def test_threadgroup_reductions_match(device, dtype, element, size):
 
 @pytest.mark.parametrize(("name", "reference"), [("igamma", torch.igamma), ("div_floor", torch.floor_divide)])
 def test_bfloat_is_computed_as_float(device, name, reference):
-    if name == "div_floor" and name not in (Path(torch.__file__).parent / "include/c10/metal/utils.h").read_text():
+    if (
+        name == "div_floor"
+        and name not in (Path(torch.__file__).parent / "include/c10/metal/utils.h").read_text()
+    ):
         pytest.skip("this PyTorch has no div_floor")
     # PyTorch's own kernels widen too: Metal has no implicit conversion from float to bfloat.
     library = ingot.torch.compile_shader(f"""
