@@ -15,7 +15,7 @@ def compare(
     for _ in range(rounds):
         for name, function in peers.items():
             if device == "cpu":
-                # OpenMP's threads spin for milliseconds after their work, which would cost the next peer a core.
+                # OpenMP's threads spin on after their work, which would cost the next peer a core.
                 time.sleep(0.05)
                 function()
             wait()
