@@ -1,9 +1,10 @@
 #include "compiler/cpu/rare_blocks.h"
 
+#include "compiler/cpu/odds.h"
+
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/ProfDataUtils.h>
 
 namespace ingot::cpu {
 namespace {
@@ -28,11 +29,8 @@ bool fitsSlot(const Value* value) {
 
 bool isRare(const BasicBlock& block) {
   const BasicBlock* before = block.getSinglePredecessor();
-  uint64_t first = 0, second = 0;
-  if (!before || !extractBranchWeights(*before->getTerminator(), first, second))
-    return false;
-  return before->getTerminator()->getSuccessor(0) == &block ? first * longOdds < second
-                                                            : second * longOdds < first;
+  return before && likelyOutcome(*before->getTerminator(), longOdds) ==
+                       (before->getTerminator()->getSuccessor(0) != &block);
 }
 
 bool emitLaneByLane(WideValues& values, BasicBlock& block, Value* mask) {

@@ -1,12 +1,12 @@
 #include "compiler/cpu/steady_loops.h"
 
+#include "compiler/cpu/odds.h"
 #include "compiler/cpu/progression.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PatternMatch.h>
-#include <llvm/IR/ProfDataUtils.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
@@ -23,15 +23,7 @@ constexpr uint64_t fewestIterations = 8;
 /// A copy is worth compiling if it saves a test for this many instructions.
 constexpr size_t instructionsPerTest = 200;
 constexpr size_t mostCopiedInstructions = 4'000;
-
-std::optional<bool> likelyOutcome(const Instruction& choice) {
-  uint64_t ifTrue = 0;
-  uint64_t ifFalse = 0;
-  if (!isa<BranchInst, SelectInst>(choice) || !extractBranchWeights(choice, ifTrue, ifFalse) ||
-      std::max(ifTrue, ifFalse) < 100 * std::min(ifTrue, ifFalse))
-    return std::nullopt;
-  return ifTrue > ifFalse;
-}
+constexpr uint64_t fastPathOdds = 100;
 
 class SteadyLoop {
 public:
@@ -112,7 +104,7 @@ private:
   }
 
   void assumeFastPaths(Instruction& instruction) {
-    if (const auto outcome = likelyOutcome(instruction)) {
+    if (const auto outcome = likelyOutcome(instruction, fastPathOdds)) {
       tests_ += assume(instruction.getOperand(0), *outcome);
     } else if (isa<ZExtInst, SExtInst>(instruction) && instruction.getType()->isIntegerTy(64) &&
                !isa<IntrinsicInst>(instruction.getOperand(0))) {

@@ -1,6 +1,7 @@
 // Random index expressions, of the kinds that the vectoriser finds patterns in, against their plain
 // evaluation. For a longer run, set INGOT_TEST_ROUNDS.
 #include "support/device_test.h"
+#include "support/rounds.h"
 
 #include <fmt/format.h>
 
@@ -230,8 +231,7 @@ protected:
 INGOT_ON_EVERY_DEVICE(IndexPatterns);
 
 TEST_P(IndexPatterns, EveryLaneReachesItsOwnElementOrNone) {
-  const char* rounds = std::getenv("INGOT_TEST_ROUNDS");
-  for (unsigned seed = 0; seed < 5 * (rounds ? std::stoul(rounds) : 10) && !HasFailure(); seed += 5) {
+  for (unsigned seed = 0; seed < 5 * testRounds() && !HasFailure(); seed += 5) {
     check<uint8_t>("uchar", seed);
     check<uint16_t>("ushort", seed + 1);
     check<uint32_t>("uint", seed + 2);

@@ -1,6 +1,7 @@
 // Loops that walk into, through and out of a buffer, by any step and past the points where indices wrap: the
 // iterations that run without checks must be no more than need none. For a longer run, set INGOT_TEST_ROUNDS.
 #include "support/device_test.h"
+#include "support/rounds.h"
 
 #include <fmt/format.h>
 
@@ -57,8 +58,7 @@ TEST_P(SteadyLoops, ReadWhatAPlainLoopReads) {
   std::iota(values.begin(), values.end(), 1);
   const Buffer in = buffer(values), out = zeros<uint32_t>(threads);
 
-  const char* rounds = std::getenv("INGOT_TEST_ROUNDS");
-  for (unsigned round = 0; round < 3 * (rounds ? std::stoul(rounds) : 10); ++round) {
+  for (unsigned round = 0; round < 3 * testRounds(); ++round) {
     const Form form{random() % 2 == 0, oneOf({0U, 1U, 1U, 4U}), oneOf({1U, 1U, 2U, -1U}),
                     random() % comparisons.size(), oneOf({0, 0, 1, -1, 32, -32})};
     const std::string source = fmt::format(
